@@ -1,0 +1,1 @@
+"""What runs on Ray workers: thin wrappers round the library."""

@@ -1,0 +1,1 @@
+"""Tape measurements of a body."""

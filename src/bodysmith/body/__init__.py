@@ -1,0 +1,1 @@
+"""The open body, skinning, and fitting both to a user's meshes."""

@@ -1,0 +1,31 @@
+"""The anatomy of one connectivity: where its joints are, and which vertices each one moves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.body.skeleton import Joint
+from bodysmith.geometry.caps import Caps, cap_parts
+
+
+@dataclass(frozen=True)
+class Rig:
+    """Valid for any body in its connectivity, in any pose and position."""
+
+    faces: Ints  # (F, 3)
+    neighbours: Ints  # (24, 40) the vertices that predict each joint
+    neighbour_weights: Floats  # (24, 40) each row sums to one, so joints follow a rigid motion
+    parts: Ints  # (V,) each vertex's part, named by its joint
+    skin_weights: Floats  # (V, 24) each row sums to one
+    rest: Floats  # (V, 3) one body in the open body's rest pose and frame, metres
+
+    def joints(self, vertices: Floats) -> Floats:
+        """Joints (..., 24, 3) of vertices (..., V, 3); linear in the vertices."""
+        return np.asarray((self.neighbour_weights[:, None, :] @ vertices[..., self.neighbours, :])[..., 0, :])
+
+    @cached_property
+    def caps(self) -> Caps:
+        """The 24 parts, closed."""
+        return cap_parts(self.faces, self.parts, len(Joint))

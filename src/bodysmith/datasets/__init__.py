@@ -1,0 +1,1 @@
+"""Users' files, or the synthetic sample set, as bodies."""

@@ -1,0 +1,1 @@
+"""Meshes that share a connectivity, and rigid motions of them."""

@@ -1,0 +1,1 @@
+"""The training loop, noise schedules and samplers."""

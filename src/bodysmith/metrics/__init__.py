@@ -1,0 +1,1 @@
+"""How sound and how new a set of samples is."""

@@ -1,0 +1,1 @@
+"""Elastic shape analysis: SRNF distances, modes, and PCA."""

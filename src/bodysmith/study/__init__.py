@@ -1,0 +1,1 @@
+"""The arms of the study, and the run that holds them."""

@@ -1,0 +1,1 @@
+"""The reference-calibrated shape verifier."""
