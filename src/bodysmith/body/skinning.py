@@ -1,32 +1,60 @@
-"""Linear blend skinning on SMPL's tree. Leading dimensions broadcast, and gradients flow to every input."""
+"""Linear blend skinning on SMPL's tree, for numpy arrays and torch tensors alike.
 
-import torch
-from torch import Tensor
+Leading dimensions broadcast, and gradients flow to every tensor.
+"""
 
+import sys
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from bodysmith.arrays import Floats
 from bodysmith.body.skeleton import PARENTS
 
+if TYPE_CHECKING:
+    from torch import Tensor
 
-def joint_transforms(rest_joints: Tensor, rotations: Tensor) -> Tensor:
+Array = TypeVar("Array", Floats, "Tensor")
+
+
+def joint_transforms(rest_joints: Array, rotations: Array) -> Array:
     """Each part's motion (..., 24, 3, 4) from rest space to the world.
 
     `rest_joints` are (..., 24, 3). `rotations` (..., 24, 3, 3) turn each part about its joint, relative to
     its parent and in the rest pose's axes; the root turns about the pelvis, which stays where it is.
     """
+    library = _library(rotations)
     pivots = rest_joints[..., None]
     shifts = pivots - rotations @ pivots
-    local = torch.cat([rotations.expand(*shifts.shape[:-1], 3), shifts], dim=-1)
-    last_row = local.new_tensor([0, 0, 0, 1]).expand(*local.shape[:-2], 1, 4)
-    steps = torch.cat([local, last_row], dim=-2).unbind(-3)
-    world = [steps[0]]
-    for step, parent in zip(steps[1:], PARENTS[1:], strict=True):
+    local = library.concatenate([library.broadcast_to(rotations, (*shifts.shape[:-1], 3)), shifts], axis=-1)
+    last_row = library.zeros_like(local[..., :1, :])
+    last_row[..., 3] = 1
+    root, *steps = library.moveaxis(library.concatenate([local, last_row], axis=-2), -3, 0)
+    world = [root]
+    for step, parent in zip(steps, PARENTS[1:], strict=True):
         world.append(world[parent] @ step)
-    return torch.stack(world, dim=-3)[..., :3, :]
+    transforms: Array = library.stack(world, axis=-3)[..., :3, :]
+    return transforms
 
 
-def skin(rest_vertices: Tensor, weights: Tensor, transforms: Tensor) -> Tensor:
+def skin(rest_vertices: Array, weights: Array, transforms: Array) -> Array:
     """Vertices (..., V, 3) at rest, moved by transforms (..., 24, 3, 4) blended with weights (V, 24)."""
     # Vertices run along the last axis throughout: a 3 x 3 product for each vertex is several times slower.
-    blended = (transforms.flatten(-2).mT.contiguous() @ weights.mT).unflatten(-2, (3, 4))
-    from_x, from_y, from_z, shift = blended.unbind(-2)
-    x, y, z = rest_vertices.mT.contiguous().split(1, dim=-2)
-    return shift.addcmul(from_x, x).addcmul(from_y, y).addcmul(from_z, z).mT.contiguous()
+    library = _library(transforms)
+    blended = _transposed(transforms.reshape(*transforms.shape[:-2], 12)) @ weights.mT
+    from_x, from_y, from_z, shift = library.moveaxis(blended.reshape(*blended.shape[:-2], 3, 4, -1), -2, 0)
+    x, y, z = library.moveaxis(_transposed(rest_vertices)[..., None, :], -3, 0)
+    moved = from_x * x
+    moved += from_y * y
+    moved += from_z * z
+    moved += shift
+    vertices: Array = _transposed(moved)
+    return vertices
+
+
+def _library(array: object) -> Any:
+    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
+
+
+def _transposed(array: Any) -> Any:
+    return np.ascontiguousarray(array.mT) if isinstance(array, np.ndarray) else array.mT.contiguous()
