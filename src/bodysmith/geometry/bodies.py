@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints, Strings
+from bodysmith.geometry.space import Space
 
 BLOCK_BYTES = 16 << 20
 
@@ -70,3 +71,10 @@ def arrays_to_bodies(
         takes=labels if takes is None else np.array(takes, str),
         to_input=np.broadcast_to(np.eye(4), (len(points), 4, 4)),
     )
+
+
+def codes_to_bodies(space: Space, codes: Floats, faces: Ints) -> Bodies:
+    """Bodies that are decoded from codes (n, d) as they are read."""
+    nameless = arrays_to_bodies(np.empty((len(codes), 0, 3)), faces)
+    vertex_count = space.decode(np.zeros((1, space.dimension), np.float32)).shape[1]
+    return replace(nameless, vertex_count=vertex_count, read=lambda rows: space.decode(codes[rows]))

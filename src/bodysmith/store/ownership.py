@@ -37,9 +37,7 @@ def check_folder(folder: Location, kind: str) -> dict[str, Any] | None:
     if marker is None:
         others = [name for name in folder.names() if not name.startswith((PARTIAL_PREFIX, *LITTER))]
         if others:
-            raise InputError(
-                f"{folder}: holds other files, such as {others[0]}; choose a new or empty folder"
-            )
+            raise InputError(f"{folder}: holds other files, such as {others[0]}; choose a new or empty folder")
     elif marker["kind"] != kind:
         raise InputError(f"{folder}: holds {marker['kind']} results; choose another folder")
     return marker

@@ -1,0 +1,139 @@
+"""Every setting of a run. The defaults are the `default` preset; other presets list their differences."""
+
+import difflib
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from bodysmith.errors import InputError
+
+Section = TypeVar("Section")
+
+
+def bounded(default: Any, low: float, high: float = math.inf) -> Any:
+    """A number that must lie in [low, high]."""
+    return field(default=default, metadata={"low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Shape:
+    components: int = bounded(25, 1, 64)  # of the global PCA, and at most this many in a mode
+    modes: int = bounded(0, 0)  # 0: chosen from the distances
+    mode_bodies: int = bounded(6_000, 2)  # modes are sought among at most this many, evenly spaced
+    mode_variance: float = bounded(0.99, 0.01, 1)  # the share that a mode's basis keeps
+
+
+@dataclass(frozen=True)
+class Verification:
+    supervision: int = bounded(120, 1)  # meshes that the open body is fitted to
+    limit: float = bounded(3.0, 0.1)  # on |z|
+    floors: float = bounded(1.0, 0)  # scales the floors on each feature's sigma; 0 is the paper's rule
+
+
+@dataclass(frozen=True)
+class Pools:
+    gpca: int = bounded(100_000, 1)
+    dpca: int = bounded(45_000, 1)
+    neural: int = bounded(40_000, 1)
+    augmentation: int = bounded(12_000, 1)  # accepted samples added to the real bodies
+    scored: int = bounded(10_000, 2)  # accepted samples behind CP-AUC, the radii and the guards
+    overdraw: int = bounded(10, 1)  # if too few pass, a pool grows to at most this many times its size
+
+
+@dataclass(frozen=True)
+class Training:
+    steps: int = bounded(8_000, 1)
+    batch: int = bounded(256, 1)
+    learning_rate: float = bounded(2e-3, 1e-8, 1)
+    ema: float = bounded(0.999, 0, 1)
+
+
+@dataclass(frozen=True)
+class Diffusion(Training):
+    width: int = bounded(256, 2)
+    depth: int = bounded(3, 1)
+    sampler_steps: int = bounded(24, 2)
+
+
+@dataclass(frozen=True)
+class Vae(Training):
+    steps: int = bounded(12_000, 1)
+    batch: int = bounded(128, 1)
+    learning_rate: float = bounded(1e-3, 1e-8, 1)
+    width: int = bounded(64, 1)
+    latent: int = bounded(8, 1)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The main job."""
+
+    shape: Shape = Shape()
+    verifier: Verification = Verification()
+    pools: Pools = Pools()
+    vae: Vae = Vae()
+    diffusion: Diffusion = Diffusion()
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "quick": {
+        "shape": {"mode_bodies": 1_500},
+        "verifier": {"supervision": 40},
+        "pools": {"gpca": 20_000, "dpca": 9_000, "neural": 6_000, "augmentation": 3_000, "scored": 2_000},
+        "vae": {"steps": 2_000},
+        "diffusion": {"steps": 2_500, "width": 128, "learning_rate": 4e-3, "sampler_steps": 16},
+    },
+}
+
+
+def resolve(preset: str, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """A preset with some settings changed."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    return override(override(Settings(), PRESETS[preset]), overrides or {})
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 1 << 63:
+        raise InputError(f"the seed must be a whole number from 0 to 2^63 - 1, not {seed}")
+
+
+def override(settings: Section, changes: Mapping[str, Any]) -> Section:
+    """Applies changes that are nested, or named with dots as in {"diffusion.steps": 500}."""
+    known = dict(flatten(asdict(settings)))  # type: ignore[call-overload]
+    for name, value in flatten(changes):
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, 1, 0)[0]
+            raise InputError(f"there is no setting {name!r}; did you mean {nearest!r}?")
+        settings = _set(settings, name.split("."), value, name)
+    return settings
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Dotted names and their values."""
+    for name, value in nested.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _set(section: Any, path: list[str], value: Any, name: str) -> Any:
+    current = getattr(section, path[0])
+    if is_dataclass(current):
+        return replace(section, **{path[0]: _set(current, path[1:], value, name)})
+    limits = next(each.metadata for each in fields(section) if each.name == path[0])
+    return replace(section, **{path[0]: _number(value, type(current), name, **limits)})
+
+
+def _number(value: Any, kind: type, name: str, low: float, high: float) -> Any:
+    try:
+        number = float(value)
+        if low <= number <= high and math.isfinite(number) and kind(number) == number:
+            return kind(number)
+    except (TypeError, ValueError):
+        pass
+    span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+    raise InputError(f"{name} must be a {'whole ' if kind is int else ''}number {span}, not {value!r}")
