@@ -1,0 +1,67 @@
+"""The matrix of all pairwise distances, as the square tiles on and above its diagonal."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.shape.srnf import srnf_distances, vertices_to_srnf
+from bodysmith.store.stage import Stage
+
+TILE_BYTES = 128 << 20  # of one side's SRNFs
+MAX_SIDE = 2048
+
+
+@dataclass(frozen=True)
+class Tiling:
+    count: int  # bodies
+    side: int  # of a tile
+
+    @staticmethod
+    def of(bodies: Bodies) -> "Tiling":
+        largest = min(MAX_SIDE, max(1, TILE_BYTES // (12 * len(bodies.faces))))
+        strips = -(-len(bodies) // largest)
+        return Tiling(len(bodies), -(-len(bodies) // strips))
+
+    @cached_property
+    def corners(self) -> Ints:
+        """Each tile's first row and first column, (tiles, 2)."""
+        return np.column_stack(np.triu_indices(-(-self.count // self.side))) * self.side
+
+    def __len__(self) -> int:
+        return len(self.corners)
+
+    def span(self, start: int) -> Ints:
+        return np.arange(start, min(start + self.side, self.count))
+
+
+def tile_distances(bodies: Bodies, tiling: Tiling, tile: int) -> Floats:
+    top, left = tiling.corners[tile]
+    rows = vertices_to_srnf(bodies.read(tiling.span(top)), bodies.faces)
+    columns = rows if top == left else vertices_to_srnf(bodies.read(tiling.span(left)), bodies.faces)
+    return srnf_distances(rows, columns)
+
+
+def write_tile(stage: Stage, bodies: Bodies, tiling: Tiling, tile: int) -> None:
+    distances = tile_distances(bodies, tiling, tile)
+    with stage.shard(tile, ".npy").writer() as stream:
+        np.save(stream, distances)
+
+
+def read_tiles(stage: Stage, tiling: Tiling) -> Iterator[tuple[int, int, Floats]]:
+    """Each tile's first row, first column and distances."""
+    for tile, (top, left) in enumerate(tiling.corners):
+        yield top, left, np.load(io.BytesIO(stage.shard(tile, ".npy").read()))
+
+
+def read_matrix(stage: Stage, tiling: Tiling) -> Floats:
+    """The whole matrix (n, n)."""
+    matrix = np.empty((tiling.count, tiling.count), np.float32)
+    for top, left, tile in read_tiles(stage, tiling):
+        rows, columns = slice(top, top + tiling.side), slice(left, left + tiling.side)
+        matrix[rows, columns], matrix[columns, rows] = tile, tile.T
+    return matrix
