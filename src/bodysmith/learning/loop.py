@@ -1,0 +1,101 @@
+"""The one training loop."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bodysmith.arrays import Arrays
+from bodysmith.settings import Training
+
+WARM_UP = 0.02  # of the steps
+REPORTS = 50  # in one training
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int  # steps done
+    losses: list[float]  # the mean between each report and the one before
+    state: Callable[[], Arrays]  # what `train` needs to resume from here
+
+
+def train(
+    model: nn.Module,
+    loss: Callable[[Tensor, float], Tensor],
+    batches: Callable[[np.random.Generator], Tensor],
+    schedule: Training,
+    seed: int,
+    *,
+    state: Arrays | None = None,
+    report: Callable[[Progress], None] = lambda progress: None,
+) -> list[float]:
+    """Minimises loss(batch, share of training done) with Adam, and leaves the averaged weights in the model.
+
+    Each step's randomness depends on the seed and the step alone, so a resumed training ends as an
+    unbroken one does. Returns the training curve.
+    """
+    weights = list(model.parameters())
+    averages = [weight.detach().clone() for weight in weights]
+    optimiser = torch.optim.Adam(weights, betas=(0.9, 0.99), fused=True)
+    first, losses = (0, []) if state is None else _restore(state, weights, averages, optimiser)
+    recent: list[Tensor] = []
+    with torch.random.fork_rng(devices=[]):
+        for step in range(first, schedule.steps):
+            rng = np.random.default_rng([seed, step])
+            torch.manual_seed(int(rng.integers(1 << 62)))
+            done = step / schedule.steps
+            rate = min(1, (done + 1 / schedule.steps) / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
+            optimiser.param_groups[0]["lr"] = schedule.learning_rate * rate
+            value = loss(batches(rng), done)
+            optimiser.zero_grad()
+            value.backward()
+            optimiser.step()
+            with torch.no_grad():  # the decay warms up, or a short training would average in its random start
+                torch._foreach_lerp_(averages, weights, 1 - min(schedule.ema, (1 + step) / (10 + step)))
+            recent.append(value.detach())
+            if (step + 1) * REPORTS // schedule.steps > step * REPORTS // schedule.steps:
+                losses.append(float(torch.stack(recent).mean()))
+                recent.clear()
+                if not math.isfinite(losses[-1]):
+                    raise FloatingPointError(f"training diverged by step {step + 1}; lower the learning rate")
+                report(Progress(step + 1, losses, _snapshot(step + 1, losses, weights, averages, optimiser)))
+    with torch.no_grad():
+        torch._foreach_copy_(weights, averages)  # type: ignore[arg-type]
+    return losses
+
+
+def _snapshot(
+    step: int,
+    losses: list[float],
+    weights: list[nn.Parameter],
+    averages: list[Tensor],
+    adam: torch.optim.Adam,
+) -> Callable[[], Arrays]:
+    def state() -> Arrays:
+        arrays: Arrays = {"step": np.array(step), "losses": np.array(losses)}
+        for index, (weight, average) in enumerate(zip(weights, averages, strict=True)):
+            for name, tensor in {"weight": weight, "average": average, **adam.state[weight]}.items():
+                arrays[f"{index}.{name}"] = tensor.numpy(force=True).copy()
+        return arrays
+
+    return state
+
+
+@torch.no_grad()
+def _restore(
+    state: Arrays, weights: list[nn.Parameter], averages: list[Tensor], adam: torch.optim.Adam
+) -> tuple[int, list[float]]:
+    for index, (weight, average) in enumerate(zip(weights, averages, strict=True)):
+        prefix = f"{index}."
+        own = {
+            name.removeprefix(prefix): torch.tensor(array, device=weight.device)
+            for name, array in state.items()
+            if name.startswith(prefix)
+        }
+        weight.copy_(own.pop("weight"))
+        average.copy_(own.pop("average"))
+        adam.state[weight] = own
+    return int(state["step"]), state["losses"].tolist()

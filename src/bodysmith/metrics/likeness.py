@@ -1,0 +1,67 @@
+"""Copies and duplicates: bodies within a millimetre of another, on average, after rigid alignment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.rigid import aligned_distance
+from bodysmith.metrics.neighbours import nearest
+
+SAME = 0.001  # metres
+CANDIDATES = 2  # nearest in global scores, which are then compared vertex by vertex
+REACH = 0.008  # metres, root mean square: scores further apart than this are not compared
+FOLDS = 10
+BATCH = 32
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Bodies with their scores in the run's global PCA."""
+
+    bodies: Bodies
+    scores: Floats  # (n, d)
+
+    def select(self, rows: Ints) -> "Scored":
+        return Scored(self.bodies.select(rows), self.scores[rows])
+
+
+def find_copies(samples: Scored, *originals: Scored) -> Bools:
+    """Which samples are the same as any of the originals."""
+    found = np.zeros(len(samples.scores), bool)
+    for each in originals:
+        _confirm(found, samples, each, *nearest(samples.scores, each.scores, CANDIDATES))
+    return found
+
+
+def find_duplicates(samples: Scored) -> Bools:
+    """Which samples are the same as another sample."""
+    found = np.zeros(len(samples.scores), bool)
+    distances, others = nearest(samples.scores, samples.scores, CANDIDATES + 1)
+    distances[others == np.arange(len(found))[:, None]] = np.inf
+    _confirm(found, samples, samples, distances, others)
+    return found
+
+
+def copy_rate_between_takes(real: Scored, projected: Scored) -> float:
+    """The share of real frames that would count as copies, had their take been left out of training."""
+    folds = np.unique(real.bodies.takes, return_inverse=True)[1] % FOLDS
+    if not folds.any():
+        return 0.0
+    copies = 0
+    for fold in np.unique(folds):
+        rest = np.flatnonzero(folds != fold)
+        left_out = real.select(np.flatnonzero(folds == fold))
+        copies += int(find_copies(left_out, real.select(rest), projected.select(rest)).sum())
+    return copies / len(folds)
+
+
+def _confirm(found: Bools, samples: Scored, others: Scored, distances: Floats, candidates: Ints) -> None:
+    close = distances < REACH * np.sqrt(samples.bodies.vertex_count)
+    for rank in range(candidates.shape[1]):
+        suspects = np.flatnonzero(close[:, rank] & ~found)
+        for start in range(0, len(suspects), BATCH):
+            rows = suspects[start : start + BATCH]
+            pair = samples.bodies.read(rows), others.bodies.read(candidates[rows, rank])
+            found[rows] = aligned_distance(*pair) < SAME

@@ -1,0 +1,44 @@
+"""Edge strain: how far a body's edges are stretched or squeezed from their usual lengths."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.topology import faces_to_edges
+
+MEDIAN_BODIES = 1_000
+SHORTEST = 1e-6  # metres: keeps a collapsed edge's logarithm finite
+
+
+@dataclass(frozen=True)
+class Strain:
+    edges: Ints  # (E, 2)
+    log_medians: Floats  # (E,) of the lengths in the training bodies
+
+    def __call__(self, vertices: Floats) -> Floats:
+        """Each body's mean of |log(length / median length)|, (n,), for vertices (n, V, 3)."""
+        return np.asarray(np.abs(np.log(_lengths(vertices, self.edges)) - self.log_medians).mean(1))
+
+    def mean(self, bodies: Bodies) -> float:
+        return float(np.concatenate([self(block) for block in bodies.blocks()]).mean())
+
+
+def fit_strain(bodies: Bodies) -> Strain:
+    edges = faces_to_edges(bodies.faces).astype(np.uint32)
+    lengths = np.concatenate([_lengths(block, edges).T for block in bodies.spread(MEDIAN_BODIES).blocks()], 1)
+    return Strain(edges, np.log(np.median(np.ascontiguousarray(lengths), axis=1, overwrite_input=True)))
+
+
+@numba.njit(cache=True)
+def _lengths(vertices: Floats, edges: Ints) -> Floats:
+    lengths = np.empty((len(vertices), len(edges)), np.float32)
+    for row in range(len(vertices)):
+        p = vertices[row]
+        for edge in range(len(edges)):
+            a, b = edges[edge, 0], edges[edge, 1]
+            squared = (p[a, 0] - p[b, 0]) ** 2 + (p[a, 1] - p[b, 1]) ** 2 + (p[a, 2] - p[b, 2]) ** 2
+            lengths[row, edge] = max(np.sqrt(squared), SHORTEST)
+    return lengths

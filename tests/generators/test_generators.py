@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from bodysmith.generators.diffusion import DiffusionNetwork
+from bodysmith.generators.generator import Generator, read_model, write_model
+from bodysmith.generators.proposals import pcas_to_model
+from bodysmith.generators.vae import VaeNetwork
+from bodysmith.settings import Diffusion, Vae
+from bodysmith.shape.pca import Pca
+from bodysmith.store.location import Location
+from bodysmith.store.stage import Stage
+from bodysmith.study.kinds import load_sampler
+
+
+def pca(mean, axes, spread):
+    return Pca(np.zeros((1, 3)), np.array([mean], float), np.eye(3)[axes], np.array(spread), 1.0)
+
+
+def test_dpca_draws_equally_from_each_modes_gaussian():
+    space = pca([1, 0, 0], [0, 1], [1, 1])
+    modes = [pca([5, 0, 0], [1], [2.0]), pca([1, 9, 0], [0, 2], [0.5, 7]), pca([0, 0, 0], [], [])]
+    generator = Generator(space, load_sampler(pcas_to_model(modes, space), "cpu"))
+    codes = np.concatenate([generator.draw(0, block)[1] for block in range(12)]).reshape(-1, 3, 2)
+    np.testing.assert_allclose(codes.mean(0), [[4, 0], [0, 9], [-1, 0]], atol=0.15)
+    np.testing.assert_allclose(codes.std(0), [[0, 2], [0.5, 0], [0, 0]], atol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("network", "settings"),
+    [(DiffusionNetwork, Diffusion(steps=600, width=32, learning_rate=5e-3)), (VaeNetwork, Vae(steps=800))],
+)
+def test_a_stored_network_draws_a_curved_distribution_unclipped(tmp_path, network, settings):
+    rng = np.random.default_rng(0)
+    along = rng.uniform(-1, 1, 1000)
+    codes = np.column_stack([20 * along, 50 + 9 * along**2])
+    stage = Stage(Location.of(tmp_path), "")
+    write_model(stage, network.fit(settings, codes, 0)[0])
+    generator = Generator(None, load_sampler(read_model(stage), "cpu"))
+    drawn = generator.draw(0, 1)[1]
+    assert np.median(np.abs(drawn[:, 1] - 50 - 9 * (drawn[:, 0] / 20) ** 2)) < 0.5
+    np.testing.assert_allclose(drawn.std(0), codes.std(0), rtol=0.2)
+    assert not np.array_equal(generator.draw(1, 1)[1], drawn)
+    np.testing.assert_array_equal(generator.draw(0, 1)[1], drawn)
