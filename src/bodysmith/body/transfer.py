@@ -1,0 +1,66 @@
+"""Carries the open body's skin weights and parts over to a mesh that it has been fitted to."""
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array, diags_array, eye_array
+from scipy.spatial import KDTree
+
+from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.body.fitting import Fit
+from bodysmith.body.icp import NORMAL_LENGTH
+from bodysmith.body.model import open_body
+from bodysmith.body.patches import mesh_to_graph, vertex_normals, weld
+from bodysmith.geometry.rigid import covariance_to_rotation
+
+NEAREST = 6
+BORDER_BLUR = 0.02  # an adult's metres
+
+
+def locate(fit: Fit, vertices: Floats, faces: Ints) -> csr_array:
+    """Each vertex (V, 3) as a blend (V, open body's V) of the fitted body's nearest that face the same way."""
+    ours = np.column_stack([fit.vertices / fit.scale, NORMAL_LENGTH * vertex_normals(fit.vertices, open_body().faces)])
+    same = weld(vertices)
+    theirs = np.column_stack([vertices / fit.scale, NORMAL_LENGTH * vertex_normals(vertices, same[faces])[same]])
+    gaps, nearest = KDTree(ours).query(theirs, NEAREST + 1)
+    shares = np.square(gaps[:, -1:] - gaps[:, :-1]) + 1e-15  # zero for the next, so that blends are continuous
+    shares /= shares.sum(1, keepdims=True)
+    starts = np.arange(0, shares.size + 1, NEAREST)
+    return csr_array((shares.ravel(), nearest[:, :-1].ravel(), starts), shape=(len(vertices), len(ours)))
+
+
+def unpose(fit: Fit, vertices: Floats, places: csr_array, weights: Floats) -> Floats:
+    """Vertices (V, 3) in the rest pose: the fitted body's rest, plus what the fit missed, turned back.
+
+    Inverting the skinning instead would blow up wherever a joint is sharply bent.
+    """
+    rotations = covariance_to_rotation(np.tensordot(weights, fit.transforms[..., :3], 1))
+    return np.asarray(places @ fit.rest + np.einsum("vab,va->vb", rotations, vertices - places @ fit.vertices))
+
+
+def label_parts(weights: Floats, vertices: Floats, faces: Ints, scale: float) -> tuple[Ints, Floats]:
+    """Connected parts (V,) with smooth borders, and the skin `weights` (V, 24) mended where they strayed."""
+    same = weld(vertices)
+    graph = mesh_to_graph(vertices, same[faces])
+    links = (graph > 0) + eye_array(len(vertices))
+    average = diags_array(1 / links.sum(1)) @ links
+    votes = weights.astype(np.float32)
+    for _ in range(int(np.clip((BORDER_BLUR * scale / np.median(graph.data)) ** 2, 1, 30))):
+        votes = average @ votes
+    parts = votes.argmax(1)
+
+    strays = _islands(graph, parts)
+    sources = csgraph.dijkstra(graph, indices=np.flatnonzero(~strays), min_only=True, return_predecessors=True)[2]
+    sources = np.where(sources < 0, np.arange(len(parts)), sources)
+    parts, weights = parts[sources], weights[sources]
+    return parts[same], weights[same]
+
+
+def _islands(graph: csr_array, parts: Ints) -> Bools:
+    """The vertices outside their part's largest region, on each piece of the surface."""
+    start, end = graph.nonzero()
+    inside = parts[start] == parts[end]
+    within = csr_array((np.ones(inside.sum()), (start[inside], end[inside])), shape=graph.shape)
+    regions = csgraph.connected_components(within, directed=False)[1]
+    pieces = csgraph.connected_components(graph, directed=False)[1]
+    by_size = np.argsort(-np.bincount(regions)[regions], kind="stable")
+    largest = by_size[np.unique((24 * pieces + parts)[by_size], return_index=True)[1]]
+    return ~np.isin(regions, regions[largest])
