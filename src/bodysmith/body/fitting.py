@@ -122,7 +122,7 @@ def _fit_rings(centres: Floats) -> Posed:
     turns[0] = Rotation.from_matrix(rotation[:3, :3]).as_rotvec()
     shift = rotation[:3, :3] @ rings.joints[0] + rotation[:3, 3] - rings.joints[0]
     posed = rings.posed(replace(rings.at_rest(), turns=turns, shift=shift))
-    for noise in np.geomspace(0.15, 0.025, 10):
+    for noise in np.geomspace(0.1, 0.015, 12):
         posed = posed.approach(centres, np.full(len(centres), noise**-2), rigidity=10)
     return posed
 

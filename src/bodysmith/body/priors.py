@@ -20,7 +20,7 @@ BONE_ENDS = np.array([3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 10, 11, 15, 16, 17, 15, 1
 TURNS = {
     Joint.LEFT_HIP: (45, 20, 30, -150, 45),
     Joint.SPINE1: (15, 10, 10, -40, 60),
-    Joint.LEFT_KNEE: (60, 8, 4, -20, 150),
+    Joint.LEFT_KNEE: (60, 8, 4, -12, 160),
     Joint.SPINE2: (12, 10, 8, -30, 45),
     Joint.LEFT_ANKLE: (22, 15, 12, -45, 70),
     Joint.SPINE3: (10, 8, 8, -30, 30),
@@ -29,7 +29,7 @@ TURNS = {
     Joint.LEFT_COLLAR: (14, 8, 14, -50, 50),
     Joint.HEAD: (18, 20, 15, -50, 50),
     Joint.LEFT_SHOULDER: (60, 35, 60, -180, 180),
-    Joint.LEFT_ELBOW: (60, 25, 6, -55, 115),
+    Joint.LEFT_ELBOW: (60, 25, 6, -12, 155),
     Joint.LEFT_WRIST: (30, 35, 30, -90, 90),
     Joint.LEFT_HAND: (20, 8, 20, -90, 90),
 }
@@ -57,7 +57,7 @@ def joints_to_prior(joints: Floats) -> PosePrior:
     """The prior of a skeleton (24, 3) in the open body's rest pose."""
     bones = bone_directions(joints)
     axes, table = np.tile(np.eye(3), (24, 1, 1)), np.full((24, 5), np.inf) * [1, 1, 1, -1, 1]
-    elbow_axis = np.cross(bones[Joint.LEFT_SHOULDER], bones[Joint.LEFT_ELBOW])
+    elbow_axis = np.cross(bones[Joint.LEFT_SHOULDER], [0, 0, 1])
     for joint, row in TURNS.items():
         in_arm = MOVES[Joint.LEFT_SHOULDER, joint]
         if in_arm or joint in (Joint.LEFT_HIP, Joint.LEFT_KNEE, Joint.LEFT_COLLAR):

@@ -62,7 +62,7 @@ def model_to_rig(model: BodyModel) -> Rig:
         joints=posed.joints,
         joint_directions=np.tensordot(regressor, posed.blended @ directions, 1),
     )
-    parts = label_parts(model.skin_weights, model.template, model.faces, 1.0)[0]
+    parts = label_parts(model.skin_weights, model.template, model.faces, 1.0)
     neighbours = _neighbours(posed.points, model.faces, parts, posed.joints)
     offsets = model.template[neighbours] - joints[:, None]
     weights = fit_predictors(offsets[None], np.array([""]), simulate_prior(puppet.select(neighbours.ravel())))
@@ -92,7 +92,8 @@ def supervise(bodies: Bodies, frames: Floats) -> Supervision:
     located = [locate(fit, frames[row], faces) for row, fit in fits.items()]
     places = sum(located[1:], located[0]) / len(located)
     best, fit = next(iter(fits.items()))
-    parts, weights = label_parts(places @ open_puppet().weights, frames[best], faces, fit.scale)
+    weights = places @ open_puppet().weights
+    parts = label_parts(weights, frames[best], faces, fit.scale)
 
     # The user's vertices on the average body: the open body's, plus what the fits missed.
     rests = [unpose(fit, frames[row], places, weights) for row, fit in fits.items()]
@@ -104,7 +105,7 @@ def supervise(bodies: Bodies, frames: Floats) -> Supervision:
         puppet = open_puppet().blend(csr_array(places[rows]))
         return replace(puppet, rest=puppet.rest + missed[rows], weights=weights[rows])
 
-    markers = spread_vertices(rests[0] / fit.scale, faces, MARKER_SPACING)
+    markers = spread_vertices(frames[best] / fit.scale, faces, MARKER_SPACING)
     puppet = puppet_at(markers)
     joints = np.array(
         [_fit_markers(puppet, frame[markers], name) for frame, name in zip(frames, bodies.names, strict=True)]

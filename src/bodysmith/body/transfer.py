@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array, diags_array, eye_array
 from scipy.spatial import KDTree
 
-from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.arrays import Floats, Ints
 from bodysmith.body.fitting import Fit
 from bodysmith.body.icp import NORMAL_LENGTH
 from bodysmith.body.model import open_body
@@ -24,7 +24,10 @@ def locate(fit: Fit, vertices: Floats, faces: Ints) -> csr_array:
     shares = np.square(gaps[:, -1:] - gaps[:, :-1]) + 1e-15  # zero for the next, so that blends are continuous
     shares /= shares.sum(1, keepdims=True)
     starts = np.arange(0, shares.size + 1, NEAREST)
-    return csr_array((shares.ravel(), nearest[:, :-1].ravel(), starts), shape=(len(vertices), len(ours)))
+    places = csr_array((shares.ravel(), nearest[:, :-1].ravel(), starts), shape=(len(vertices), len(ours)))
+    # Where two limbs touch, a few vertices land on the wrong one. They take a neighbour's place.
+    parts = (places @ open_body().skin_weights).argmax(1)
+    return places[_nearest_settled(mesh_to_graph(vertices, same[faces]), parts)[same]]
 
 
 def unpose(fit: Fit, vertices: Floats, places: csr_array, weights: Floats) -> Floats:
@@ -36,8 +39,8 @@ def unpose(fit: Fit, vertices: Floats, places: csr_array, weights: Floats) -> Fl
     return np.asarray(places @ fit.rest + np.einsum("vab,va->vb", rotations, vertices - places @ fit.vertices))
 
 
-def label_parts(weights: Floats, vertices: Floats, faces: Ints, scale: float) -> tuple[Ints, Floats]:
-    """Connected parts (V,) with smooth borders, and the skin `weights` (V, 24) mended where they strayed."""
+def label_parts(weights: Floats, vertices: Floats, faces: Ints, scale: float) -> Ints:
+    """Connected parts (V,) with smooth borders, from skin weights (V, 24). `scale` is as in a Fit."""
     same = weld(vertices)
     graph = mesh_to_graph(vertices, same[faces])
     links = (graph > 0) + eye_array(len(vertices))
@@ -46,16 +49,11 @@ def label_parts(weights: Floats, vertices: Floats, faces: Ints, scale: float) ->
     for _ in range(int(np.clip((BORDER_BLUR * scale / np.median(graph.data)) ** 2, 1, 30))):
         votes = average @ votes
     parts = votes.argmax(1)
-
-    strays = _islands(graph, parts)
-    sources = csgraph.dijkstra(graph, indices=np.flatnonzero(~strays), min_only=True, return_predecessors=True)[2]
-    sources = np.where(sources < 0, np.arange(len(parts)), sources)
-    parts, weights = parts[sources], weights[sources]
-    return parts[same], weights[same]
+    return np.asarray(parts[_nearest_settled(graph, parts)[same]])
 
 
-def _islands(graph: csr_array, parts: Ints) -> Bools:
-    """The vertices outside their part's largest region, on each piece of the surface."""
+def _nearest_settled(graph: csr_array, parts: Ints) -> Ints:
+    """For each vertex, the nearest that is in the largest region of its part on its piece of the surface."""
     start, end = graph.nonzero()
     inside = parts[start] == parts[end]
     within = csr_array((np.ones(inside.sum()), (start[inside], end[inside])), shape=graph.shape)
@@ -63,4 +61,5 @@ def _islands(graph: csr_array, parts: Ints) -> Bools:
     pieces = csgraph.connected_components(graph, directed=False)[1]
     by_size = np.argsort(-np.bincount(regions)[regions], kind="stable")
     largest = by_size[np.unique((24 * pieces + parts)[by_size], return_index=True)[1]]
-    return ~np.isin(regions, regions[largest])
+    settled = np.flatnonzero(np.isin(regions, regions[largest]))
+    return np.asarray(csgraph.dijkstra(graph, indices=settled, min_only=True, return_predecessors=True)[2])
