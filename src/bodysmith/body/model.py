@@ -39,3 +39,9 @@ def open_body() -> BodyModel:
             joint_regressor=stored["joint_regressor"],
             skin_weights=stored["skin_weights"],
         )
+
+
+def male_shape() -> Floats:
+    """The open body's coefficients (S,) for the average man. The average woman's are their negative."""
+    with np.load(OPEN_BODY) as stored:
+        return np.asarray(stored["male_shape"])
