@@ -7,20 +7,22 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from bodysmith.arrays import Floats, Ints
-from bodysmith.body.articulation import Posed, Puppet
+from bodysmith.body.articulation import Pose, Puppet
 from bodysmith.body.extremities import Limbs, find_tips, label_limbs
 from bodysmith.body.icp import Match, Samples, Schedule, iterate
 from bodysmith.body.model import open_body
 from bodysmith.body.patches import Patches, mesh_to_patches
-from bodysmith.body.priors import MOVES, joints_to_prior, proportion_directions
+from bodysmith.body.priors import LIMBS, MOVES, joints_to_prior, proportion_directions
 from bodysmith.body.skeleton import Joint
+from bodysmith.body.starts import thread_rings, twisted
 from bodysmith.errors import InputError
-from bodysmith.geometry.rigid import fit_rigid
 
 COARSE_SPACING = 0.045
 SETTLE = Schedule(steps=5, noise=0.002, reach=0.1, sliding=0.1, limb_length=0.3, rigidity=4)
 TIGHTEN = Schedule(steps=6, noise=0.001, reach=0.05, sliding=0.02, limb_length=0.15)
 POLISH = Schedule(steps=10, noise=0.0005, reach=0.04, sliding=0.01, limb_length=0.1)
+TWISTS = ((0, 0, 0), (0, 60, 80), (0, -60, -80), (70, 0, 0), (-70, 0, 0))
+TWIST_NOISE = 0.0005
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def fit_body(vertices: Floats, faces: Ints) -> Fit:
     match, limbs = _search(patches)
     puppet, body = reference.fine
     surface = Samples(patches.normals, patches.areas, limbs)
-    match = iterate(puppet.posed(match.posed.pose), body, patches.points, surface, POLISH)
+    match = iterate(puppet.posed(match.posed.pose), body, patches.points, surface, TIGHTEN)
+    match = iterate(puppet.posed(_untwist(match, body, patches.points, surface)), body, patches.points, surface, POLISH)
     posed, scale = reference.whole.posed(match.posed.pose), patches.scale
     squares = igl.point_mesh_squared_distance(patches.points, posed.points, open_body().faces)[0]
     return Fit(
@@ -100,7 +103,7 @@ def _search(patches: Patches) -> tuple[Match, Floats]:
     for limbs in label_limbs(patches, reference.patches, reference.tips):
         memberships = limbs.memberships()
         surface = Samples(patches.normals[rows], areas, memberships[rows])
-        start = puppet.posed(_fit_rings(limbs.rings(patches.areas) @ patches.points).pose)
+        start = puppet.posed(thread_rings(reference.rings, limbs.rings(patches.areas) @ patches.points))
         found.append((iterate(start, body, points, surface, SETTLE), surface, memberships))
     if not found:
         raise InputError("no head, two arms and two legs stand out from it")
@@ -112,19 +115,19 @@ def _cost(match: Match) -> float:
     return (match.misfit / SETTLE.noise) ** 2 + sum(match.posed.oddness())
 
 
-def _fit_rings(centres: Floats) -> Posed:
-    """The pose that threads the body's limbs through the centres (K, 3) of a surface's slices."""
-    rings = _reference().rings
-    limb_roots = [Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW, Joint.LEFT_KNEE, Joint.RIGHT_KNEE]
-    near_trunk = rings.weights @ MOVES[limb_roots].sum(0) < 0.1
-    rotation = fit_rigid(rings.rest[near_trunk], centres[near_trunk])
-    turns = np.zeros((24, 3))
-    turns[0] = Rotation.from_matrix(rotation[:3, :3]).as_rotvec()
-    shift = rotation[:3, :3] @ rings.joints[0] + rotation[:3, 3] - rings.joints[0]
-    posed = rings.posed(replace(rings.at_rest(), turns=turns, shift=shift))
-    for noise in np.geomspace(0.1, 0.015, 12):
-        posed = posed.approach(centres, np.full(len(centres), noise**-2), rigidity=10)
-    return posed
+def _untwist(match: Match, body: Samples, points: Floats, surface: Samples) -> Pose:
+    """For each arm, the best of several twists: an arm is nearly round, and a hand nearly flat."""
+    puppet = match.posed.puppet
+    trials = [iterate(puppet.posed(twisted(match.posed, each)), body, points, surface, TIGHTEN) for each in TWISTS]
+    turns = trials[0].posed.pose.turns.copy()
+    for arm in MOVES[LIMBS[:2, 0]]:
+        costs = [
+            trial.misfits @ puppet.weights @ arm / TWIST_NOISE**2
+            + arm @ np.square(puppet.prior.residuals(trial.posed.pose.turns)[0]).sum(1)
+            for trial in trials
+        ]
+        turns[arm > 0] = trials[np.argmin(costs)].posed.pose.turns[arm > 0]
+    return replace(trials[0].posed.pose, turns=turns)
 
 
 @cache

@@ -13,6 +13,8 @@ MIRRORED = np.array([Joint[j.name.replace("LEFT", "*").replace("RIGHT", "LEFT").
 MOVES = np.linalg.inv(np.eye(24) - (np.arange(24)[:, None] == PARENTS)).round()
 # The number of bones between two joints.
 TREE_STEPS = np.abs(MOVES[:, :, None] - MOVES[:, None]).sum(0)
+# Shoulder, elbow and wrist of each arm; then hip, knee and ankle of each leg.
+LIMBS = np.array([[16, 18, 20], [17, 19, 21], [1, 4, 7], [2, 5, 8]])
 # The joint at the far end of each part; a part at an extremity names itself.
 BONE_ENDS = np.array([3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 10, 11, 15, 16, 17, 15, 18, 19, 20, 21, 22, 23, 22, 23])
 
@@ -28,7 +30,7 @@ TURNS = {
     Joint.NECK: (18, 18, 15, -50, 50),
     Joint.LEFT_COLLAR: (14, 8, 14, -50, 50),
     Joint.HEAD: (18, 20, 15, -50, 50),
-    Joint.LEFT_SHOULDER: (60, 35, 60, -180, 180),
+    Joint.LEFT_SHOULDER: (60, 45, 60, -180, 180),
     Joint.LEFT_ELBOW: (60, 25, 6, -12, 155),
     Joint.LEFT_WRIST: (30, 35, 30, -90, 90),
     Joint.LEFT_HAND: (20, 8, 20, -90, 90),
