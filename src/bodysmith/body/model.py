@@ -41,6 +41,7 @@ def open_body() -> BodyModel:
         )
 
 
+@cache
 def male_shape() -> Floats:
     """The open body's coefficients (S,) for the average man. The average woman's are their negative."""
     with np.load(OPEN_BODY) as stored:

@@ -82,7 +82,7 @@ def _punching(rng: Generator) -> Keys:
     between = rng.uniform
     lead = 1 if rng.random() < 0.7 else -1
     stagger = between(2, 18) * lead
-    stance: Pose = {"foot_out": between(15, 22), "foot_forward": (stagger, -stagger), "fingers": 75}
+    stance: Pose = {"foot_out": between(15, 22), "foot_forward": (stagger, -stagger), "fingers": 42}
     guard_lift, guard_elbow, side = between(28, 45), between(95, 115), lead
     while True:
         guard = stance | {
@@ -155,7 +155,7 @@ def _one_leg_jump(rng: Generator) -> Keys:
 
 def _chicken_wings(rng: Generator) -> Keys:
     between = rng.uniform
-    stance: Pose = {"foot_out": between(12, 19), "fingers": 60}
+    stance: Pose = {"foot_out": between(12, 19), "fingers": 35}
     while True:
         folded = stance | {"elbow": between(105, 125), "swing": between(-15, 5), "wrist": between(10, 35)}
         yield between(0.25, 0.36), folded | {"lift": between(22, 35), "roll": -8, "crouch": between(1, 7)}

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from bodysmith.arrays import Floats, Ints
@@ -44,10 +43,8 @@ class Take:
 
     def vertices(self, frames: Ints) -> Floats:
         """(m, V, 3) for frames (m,)."""
-        moved = torch.from_numpy(self.flesh[frames]).mT.flatten(0, 1) @ torch.from_numpy(_flesh_regions()[0])
-        rest = moved.unflatten(0, (-1, 3)).add_(torch.from_numpy(self.person.rest.T.copy())).mT
-        weights = torch.from_numpy(open_body().skin_weights)
-        return skin(rest, weights, torch.from_numpy(self.transforms[frames])).numpy()
+        rest = self.flesh[frames].mT @ _flesh_regions()[0] + np.ascontiguousarray(self.person.rest.T)
+        return skin(rest.mT, open_body().skin_weights, self.transforms[frames])
 
     def joints(self) -> Floats:
         """The joints (T, 24, 3) about which the body was posed."""
@@ -72,7 +69,7 @@ def record(person: Person, motion: str, frames: int, rng: Generator) -> Take:
     lead_in = FRAME_RATE // 2  # for the flesh to start swinging
     joints = open_body().joint_regressor @ person.rest.astype(np.float64)
     rotations, shift = channels_to_pose(perform(motion, lead_in + frames + 1, rng), person.rest, joints)
-    transforms = joint_transforms(torch.from_numpy(joints), torch.from_numpy(rotations)).numpy().copy()
+    transforms = joint_transforms(joints, rotations)
     transforms[..., 3] += shift[:, None]
     flesh = _swing_flesh(person, transforms)
     kept = slice(lead_in, lead_in + frames)
@@ -81,14 +78,11 @@ def record(person: Person, motion: str, frames: int, rng: Generator) -> Take:
 
 def _traits(betas: Floats) -> Floats:
     """Sex (1 for the average man, -1 for the average woman), height and body mass index."""
-    model, male = open_body(), _male_shape()
+    model, male = open_body(), male_shape()
     vertices = model.shaped(betas).astype(np.float64)
     a, b, c = vertices[model.faces.T]
     height = vertices[model.template[:, 1].argmax(), 1]
     return np.array([betas @ male / (male @ male), height, DENSITY * np.vdot(a, np.cross(b, c)) / 6 / height**2])
-
-
-_male_shape = cache(male_shape)
 
 
 @cache
@@ -129,7 +123,7 @@ def _swing_flesh(person: Person, transforms: Floats) -> Floats:
     response = -1 / ((2 * np.pi * hertz) ** 2 * (1 - ratio**2 + 0.5j * ratio))
     lag = np.fft.irfft(np.fft.rfft(acceleration, length, 0) * response[..., None], length, 0)[: len(path)]
     limit = 0.014 * person.softness
-    return np.asarray(limit * np.tanh((lag[..., None, :] @ carriers[..., :3])[..., 0, :] / 0.03))
+    return np.asarray(limit * np.tanh((lag[..., None, :] @ carriers[..., :3])[..., 0, :] / 0.02))
 
 
 def _carry(points: Floats, transforms: Floats) -> Floats:
