@@ -10,3 +10,48 @@ def faust():
     if not folder.is_dir():
         pytest.skip("the FAUST scans are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_settings():
+    """Enough for every stage to do its work, in seconds."""
+    return {
+        "shape.components": 12,
+        "verifier.supervision": 12,
+        "pools": {"gpca": 2000, "dpca": 2000, "neural": 1000, "augmentation": 300, "scored": 200, "overdraw": 3},
+        "vae.steps": 200,
+        "diffusion": {"steps": 300, "width": 32, "sampler_steps": 8},
+    }
+
+
+@pytest.fixture(scope="session")
+def scans(tmp_path_factory):
+    """A folder of 80 synthetic PLY meshes, a sub-folder a person."""
+    import trimesh
+
+    from bodysmith.datasets.sample import sample_set
+
+    folder, bodies = tmp_path_factory.mktemp("scans"), sample_set().spread(80)
+    for row, (person, vertices) in enumerate(zip(bodies.people, bodies.load(), strict=True)):
+        (folder / person).mkdir(exist_ok=True)
+        trimesh.Trimesh(vertices, bodies.faces, process=False).export(folder / person / f"{row}.ply")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run_folder(scans, tiny_settings, tmp_path_factory):
+    """A finished run on `scans` by two workers, with two people held out. Tests only read it."""
+    from bodysmith.pipelines import augment
+    from bodysmith.pipelines.startup import connect
+
+    folder = tmp_path_factory.mktemp("runs") / "run"
+    with connect(cpus=2):
+        augment(scans, out=folder, hold_out="synthetic[27]", settings=tiny_settings)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run(run_folder):
+    from bodysmith.study.run import load_run
+
+    return load_run(run_folder)

@@ -16,6 +16,11 @@ def bounded(default: Any, low: float, high: float = math.inf) -> Any:
     return field(default=default, metadata={"low": low, "high": high})
 
 
+def one_of(*choices: str) -> Any:
+    """A word, by default the first."""
+    return field(default=choices[0], metadata={"choices": choices})
+
+
 @dataclass(frozen=True)
 class Shape:
     components: int = bounded(25, 1, 64)  # of the global PCA, and at most this many in a mode
@@ -46,6 +51,8 @@ class Training:
     steps: int = bounded(8_000, 1)
     batch: int = bounded(256, 1)
     learning_rate: float = bounded(2e-3, 1e-8, 1)
+    schedule: str = one_of("cosine", "constant")  # of the learning rate, after a short warm-up
+    weight_decay: float = bounded(0.0, 0)
     ema: float = bounded(0.999, 0, 1)
 
 
@@ -89,10 +96,16 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def resolve(preset: str, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """A preset with some settings changed."""
-    if preset not in PRESETS:
-        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
-    return override(override(Settings(), PRESETS[preset]), overrides or {})
+    """The main job's preset with some settings changed."""
+    return apply_preset(Settings(), PRESETS, preset, overrides)
+
+
+def apply_preset(
+    defaults: Section, presets: Mapping[str, Mapping[str, Any]], preset: str, overrides: Mapping[str, Any] | None
+) -> Section:
+    if preset not in presets:
+        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(presets)}")
+    return override(override(defaults, presets[preset]), overrides or {})
 
 
 def check_seed(seed: int) -> None:
@@ -125,7 +138,11 @@ def _set(section: Any, path: list[str], value: Any, name: str) -> Any:
     if is_dataclass(current):
         return replace(section, **{path[0]: _set(current, path[1:], value, name)})
     limits = next(each.metadata for each in fields(section) if each.name == path[0])
-    return replace(section, **{path[0]: _number(value, type(current), name, **limits)})
+    if "choices" not in limits:
+        value = _number(value, type(current), name, **limits)
+    elif value not in limits["choices"]:
+        raise InputError(f"{name} must be one of {', '.join(limits['choices'])}, not {value!r}")
+    return replace(section, **{path[0]: value})
 
 
 def _number(value: Any, kind: type, name: str, low: float, high: float) -> Any:

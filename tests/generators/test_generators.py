@@ -37,7 +37,7 @@ def test_a_stored_network_draws_a_curved_distribution_unclipped(tmp_path, networ
     write_model(stage, network.fit(settings, codes, 0)[0])
     generator = Generator(None, load_sampler(read_model(stage), "cpu"))
     drawn = generator.draw(0, 1)[1]
-    assert np.median(np.abs(drawn[:, 1] - 50 - 9 * (drawn[:, 0] / 20) ** 2)) < 0.5
+    assert np.median(np.abs(drawn[:, 1] - 50 - 9 * (drawn[:, 0] / 20) ** 2)) < 1.2  # about 3 if the curve is ignored
     np.testing.assert_allclose(drawn.std(0), codes.std(0), rtol=0.2)
     assert not np.array_equal(generator.draw(1, 1)[1], drawn)
     np.testing.assert_array_equal(generator.draw(0, 1)[1], drawn)

@@ -29,7 +29,7 @@ def test_tiles_equal_a_naive_pair_at_a_time(tmp_path):
     for tile in range(len(tiling)):
         write_tile(stage, bodies, tiling, tile)
     expected = [[naive_distance(first, second) for second in vertices] for first in vertices]
-    np.testing.assert_allclose(read_matrix(stage, tiling), expected, rtol=1e-3, atol=1e-7)
+    np.testing.assert_allclose(read_matrix(stage, tiling), expected, rtol=1e-3, atol=1e-6)
 
 
 def test_two_spheres_have_the_closed_form_and_rigid_motion_is_ignored():

@@ -22,7 +22,7 @@ def pcas_to_model(pcas: Sequence[Pca], space: Pca) -> Model:
     return Model("gaussians", {}, {"means": means, "factors": factors})
 
 
-def load_sampler(model: Model) -> Sampler:
+def load_sampler(model: Model, device: str) -> Sampler:
     means, factors = model.tensors["means"], model.tensors["factors"]
 
     def sample(rng: np.random.Generator, ids: Ints) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from bodysmith.arrays import Arrays
 from bodysmith.settings import Training
 
+Batch = TypeVar("Batch")
 WARM_UP = 0.02  # of the steps
 REPORTS = 50  # in one training
 
@@ -24,22 +26,22 @@ class Progress:
 
 def train(
     model: nn.Module,
-    loss: Callable[[Tensor, float], Tensor],
-    batches: Callable[[np.random.Generator], Tensor],
+    loss: Callable[[Batch, float], Tensor],
+    batches: Callable[[np.random.Generator], Batch],
     schedule: Training,
     seed: int,
     *,
     state: Arrays | None = None,
     report: Callable[[Progress], None] = lambda progress: None,
 ) -> list[float]:
-    """Minimises loss(batch, share of training done) with Adam, and leaves the averaged weights in the model.
+    """Minimises loss(batch, share of training done) with AdamW, and leaves the averaged weights in the model.
 
     Each step's randomness depends on the seed and the step alone, so a resumed training ends as an
     unbroken one does. Returns the training curve.
     """
-    weights = list(model.parameters())
+    weights: list[Tensor] = list(model.parameters())
     averages = [weight.detach().clone() for weight in weights]
-    optimiser = torch.optim.Adam(weights, betas=(0.9, 0.99), fused=True)
+    optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
     first, losses = (0, []) if state is None else _restore(state, weights, averages, optimiser)
     recent: list[Tensor] = []
     with torch.random.fork_rng(devices=[]):
@@ -47,7 +49,8 @@ def train(
             rng = np.random.default_rng([seed, step])
             torch.manual_seed(int(rng.integers(1 << 62)))
             done = step / schedule.steps
-            rate = min(1, (done + 1 / schedule.steps) / WARM_UP) * (1 + math.cos(math.pi * done)) / 2
+            rate = min(1, (done + 1 / schedule.steps) / WARM_UP)
+            rate *= (1 + math.cos(math.pi * done)) / 2 if schedule.schedule == "cosine" else 1
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * rate
             value = loss(batches(rng), done)
             optimiser.zero_grad()
@@ -63,14 +66,14 @@ def train(
                     raise FloatingPointError(f"training diverged by step {step + 1}; lower the learning rate")
                 report(Progress(step + 1, losses, _snapshot(step + 1, losses, weights, averages, optimiser)))
     with torch.no_grad():
-        torch._foreach_copy_(weights, averages)  # type: ignore[arg-type]
+        torch._foreach_copy_(weights, averages)
     return losses
 
 
 def _snapshot(
     step: int,
     losses: list[float],
-    weights: list[nn.Parameter],
+    weights: list[Tensor],
     averages: list[Tensor],
     adam: torch.optim.Adam,
 ) -> Callable[[], Arrays]:
@@ -86,7 +89,7 @@ def _snapshot(
 
 @torch.no_grad()
 def _restore(
-    state: Arrays, weights: list[nn.Parameter], averages: list[Tensor], adam: torch.optim.Adam
+    state: Arrays, weights: list[Tensor], averages: list[Tensor], adam: torch.optim.Adam
 ) -> tuple[int, list[float]]:
     for index, (weight, average) in enumerate(zip(weights, averages, strict=True)):
         prefix = f"{index}."

@@ -85,7 +85,5 @@ def _rasterise(points: Floats, faces: Ints, shades: Floats, width: int, height: 
                 if min(u, v, w) >= 0 and depth > depths[y, x]:
                     depths[y, x] = depth
                     for channel in range(3):
-                        canvas[y, x, channel] = (
-                            u * shades[a, channel] + v * shades[b, channel] + w * shades[c, channel]
-                        )
+                        canvas[y, x, channel] = u * shades[a, channel] + v * shades[b, channel] + w * shades[c, channel]
     return canvas

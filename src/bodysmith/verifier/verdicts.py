@@ -36,7 +36,8 @@ class Calibration:
 
     @property
     def sigma(self) -> Floats:
-        return np.maximum(self.spread, np.maximum(self.floors * FLOORS, ROUNDING) * np.abs(self.mean))
+        floors: Floats = np.maximum(self.floors * FLOORS, ROUNDING) * np.abs(self.mean)
+        return np.maximum(self.spread, floors)
 
     @np.errstate(all="ignore")
     def judge(self, features: Floats) -> Verdicts:

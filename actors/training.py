@@ -1,0 +1,18 @@
+"""The body of a Ray Train worker."""
+
+from collections.abc import Callable
+
+from bodysmith.actors.worker import device
+from bodysmith.learning.checkpoints import Checkpoints
+from bodysmith.store.stage import Stage
+
+Fit = Callable[[str, Checkpoints], None]  # trains on a device, and finishes the checkpoints' stage
+
+
+def train_stage(stage: Stage, fit: Fit) -> None:
+    """If this worker dies, its successor finds the checkpoint in the stage."""
+    import ray.train
+
+    checkpoints = Checkpoints(stage, lambda at: ray.train.report({"step": at.step, "loss": at.losses[-1]}))
+    fit(device(), checkpoints)
+    checkpoints.discard()

@@ -1,0 +1,54 @@
+"""One arm from end to end: fit its model, draw and screen its pool, score it."""
+
+import threading
+from functools import partial
+
+from bodysmith.actors import arms as actors
+from bodysmith.formats.pools import SUFFIX
+from bodysmith.pipelines.cluster import map_shards, run_training, side_by_side
+from bodysmith.study.arms import ARMS, Arm
+from bodysmith.study.plan import accepted_needed
+from bodysmith.study.pools import SHARDS, ArmPool
+from bodysmith.study.run import Run
+from bodysmith.study.training import train_arm
+
+
+def run_arms(run: Run) -> None:
+    """All arms side by side, each starting once its source's pool is drawn."""
+    drawn = {arm.name: threading.Event() for arm in ARMS}
+
+    def run_arm(arm: Arm) -> None:
+        if arm.source:
+            drawn[arm.source].wait()
+        train(run, arm)
+        draw(run, arm)
+        drawn[arm.name].set()
+        score(run, arm)
+
+    side_by_side(lambda job: job(), [*(partial(run_arm, arm) for arm in ARMS), partial(score, run, None)])
+
+
+def train(run: Run, arm: Arm) -> None:
+    if arm.network:
+        steps = getattr(run.settings, arm.network).steps
+        run_training(f"training {arm.name}", run.stage(f"model-{arm.name}"), steps, partial(train_arm, run, arm))
+
+
+def draw(run: Run, arm: Arm) -> None:
+    """Draws the stated number, and as many again while too few have passed, up to the limit."""
+    pool, accepted = ArmPool(run, arm), 0
+    if pool.stage.done:
+        return
+    for shards in range(SHARDS, SHARDS * run.settings.pools.overdraw + 1, SHARDS):
+        description = f"drawing and screening {arm.name}" + (f", {accepted:,} passed so far" * (shards > SHARDS))
+        map_shards(description, partial(actors.draw, run, arm), pool.stage.missing(shards, SUFFIX), bool(arm.network))
+        accepted += sum(int(pool.read_shard(shard)[1].sum()) for shard in range(shards - SHARDS, shards))
+        if accepted >= accepted_needed(arm.name, run.settings):
+            break
+    pool.stage.finish(shards=shards, accepted=accepted)
+
+
+def score(run: Run, arm: Arm | None) -> None:
+    name = arm.name if arm else "real"
+    if not run.stage(f"score-{name}").done:
+        map_shards(f"scoring {name}", partial(actors.score, run, arm), [0], gpu=True)

@@ -1,0 +1,138 @@
+"""The command line. Each command calls the function of the same name, which is imported only then."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from bodysmith import pipelines
+from bodysmith.errors import InputError
+from bodysmith.pipelines import options
+
+MESH_FORMATS = ("ply", "obj", "glb")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="bodysmith")
+def cli() -> None:
+    """Turns a few 3D body scans into many new, anatomically sound bodies."""
+
+
+@cli.command()
+@click.argument("data", nargs=-1)
+@options.out("The run folder. The same command again resumes it.", "RUN")
+@click.option("--preset", default="default", metavar="quick|default", help="quick is the same methods, small.")
+@options.seed
+@click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting.")
+@options.settings
+@options.reading
+@options.address
+@options.config
+def augment(data: tuple[str, ...], **chosen: Any) -> None:
+    """Learn from registered bodies: the main job.
+
+    DATA is any mix of files and folders. With none, the synthetic sample set is used.
+    """
+    metrics = pipelines.augment(*data, **chosen)
+    from bodysmith.report.terminal import print_run
+
+    print_run(metrics, chosen["out"])
+
+
+@cli.command()
+@click.argument("run")
+@click.option("-n", type=int, required=True, help="How many bodies.")
+@options.out("An .npz file, or a folder.", "PATH")
+@click.option("--format", type=click.Choice([*MESH_FORMATS, "parquet"]), help="Of a folder's files; ply by default.")
+@click.option("--arm", help="By default, the run's best.")
+@click.option("--unscreened", is_flag=True, help="Raw samples: rejected ones and copies of training bodies stay in.")
+@click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
+@options.seed
+@options.overwrite
+@options.config
+def generate(**chosen: Any) -> None:
+    """Write new bodies that pass the verifier."""
+    click.echo(pipelines.generate(**chosen))
+
+
+@cli.command()
+@click.argument("run")
+@click.argument("pool")
+@options.out("The folder for the verdicts, as Parquet.")
+@options.reading
+@options.address
+@options.config
+def screen(**chosen: Any) -> None:
+    """Give every candidate a verdict.
+
+    POOL is a Parquet pool, or bodies in the run's connectivity.
+    """
+    figures = pipelines.screen(**chosen)
+    stages = ", ".join(f"{count:,} for {stage}" for stage, count in figures["rejected"].items())
+    click.echo(
+        f"{figures['accepted']:,} of {figures['n']:,} accepted ({figures['acceptance']:.1%}); rejected: {stages}"
+    )
+
+
+@cli.command()
+@click.argument("run")
+@click.argument("pool")
+@options.reading
+@options.config
+def evaluate(**chosen: Any) -> None:
+    """Print every metric for a pool, as JSON.
+
+    POOL is a Parquet pool, or bodies in the run's connectivity, from any generator.
+    """
+    click.echo(json.dumps(pipelines.evaluate(**chosen), indent=2))
+
+
+@cli.command()
+@click.argument("data", nargs=-1, required=True)
+@options.out("The folder for distances.npy and modes.csv.")
+@click.option("--modes", type=click.IntRange(0), default=0, help="How many; by default chosen from the distances.")
+@options.reading
+@options.address
+@options.config
+def distances(data: tuple[str, ...], **chosen: Any) -> None:
+    """Find all pairwise elastic distances, and the modes."""
+    click.echo(pipelines.distances(*data, **chosen))
+
+
+@cli.command()
+@click.argument("data", nargs=-1, required=True)
+@options.out("An .npz file, or a folder.", "PATH")
+@click.option("--format", type=click.Choice(MESH_FORMATS), help="Of a folder's files; ply by default.")
+@options.overwrite
+@options.reading
+@options.config
+def ingest(data: tuple[str, ...], **chosen: Any) -> None:
+    """Read any supported files, say what they hold, and write them as bodies."""
+    click.echo(pipelines.ingest(*data, **chosen))
+
+
+@cli.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("--rig", metavar="RUN", help="A run in the same connectivity, which saves fitting the open body.")
+@options.reading
+@options.config
+def measure(data: tuple[str, ...], **chosen: Any) -> None:
+    """Print tape measurements as CSV, in centimetres and litres."""
+    from bodysmith.formats.table import write_table
+
+    write_table(sys.stdout, [pipelines.measure(*data, **chosen)])
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Bad input, and a file that cannot be read or written, end in one line and exit status 1."""
+    try:
+        cli.main(arguments, prog_name="bodysmith")
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {' '.join(str(error).splitlines())}")
+
+
+def script(command: str) -> None:
+    """What a job's file does when `ray submit` runs it."""
+    main([command, *sys.argv[1:]])

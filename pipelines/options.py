@@ -1,0 +1,85 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bodysmith.datasets.reading import Reading
+from bodysmith.errors import InputError
+
+Command = Callable[..., None]
+
+seed = click.option("--seed", type=int, default=0, help="The same seed gives the same bodies.")
+address = click.option("--address", help="A Ray cluster. By default the one on this machine, or else an embedded Ray.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier bodies at --out.")
+
+
+def out(what: str, metavar: str = "DIR") -> Callable[[Command], Command]:
+    return click.option("--out", required=True, metavar=metavar, help=what)
+
+
+def reading(command: Command) -> Command:
+    """An option for each field of Reading; the command receives them as `reading`."""
+
+    @wraps(command)
+    def with_reading(**options: Any) -> None:
+        chosen = Reading(**{field.name: options.pop(field.name) for field in fields(Reading)})
+        command(reading=chosen, **options)
+
+    for field in reversed(fields(Reading)):
+        flag, many = f"--{field.name.replace('_', '-')}", isinstance(field.default, tuple)
+        click.option(flag, default=field.default, multiple=many, help=field.metadata["help"])(with_reading)
+    return with_reading
+
+
+def settings(command: Command) -> Command:
+    """--set; the command receives `settings`, those of --config and then these."""
+
+    def parse(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+        from bodysmith.settings import flatten
+
+        given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
+        return dict(flatten(context.meta.get("settings") or {})) | given
+
+    hint = "Change one setting of the preset, as in diffusion.steps=4000. Repeatable."
+    return click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=parse, help=hint)(command)
+
+
+def config(command: Command) -> Command:
+    """--config: a YAML file of the command's arguments, for launchers that lose quoting."""
+    hint = "A YAML file of this command's arguments and options. Those on the command line win."
+    return click.option("--config", metavar="FILE", is_eager=True, expose_value=False, callback=_load, help=hint)(
+        command
+    )
+
+
+def _load(context: click.Context, option: click.Parameter, file: str | None) -> None:
+    if file is None:
+        return
+    import yaml
+
+    try:  # every value stays text, as on a command line: a person may be called 007, or no
+        given = yaml.load(Path(file).read_bytes(), yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{file}: is not valid YAML ({' '.join(str(error).split())})") from error
+    if not isinstance(given, dict):
+        raise InputError(f"{file}: must hold lines of the form `option: value`")
+    parameters = {each.name: each for each in context.command.params}
+    context.default_map = {}
+    for key, value in given.items():
+        name = key.replace("-", "_")
+        if name not in parameters:
+            raise InputError(f"{file}: `{context.info_name}` has no option {key!r}")
+        if isinstance(value, dict) != (name == "settings"):
+            raise InputError(f"{file}: {key} must {'not ' * isinstance(value, dict)}hold lines of `name: value`")
+        if name == "settings":
+            context.meta["settings"] = value
+        else:
+            many = parameters[name].multiple or parameters[name].nargs == -1
+            if isinstance(value, list) and not many:
+                raise InputError(f"{file}: {key} takes one value, not a list")
+            context.default_map[name] = [value] if many and isinstance(value, str) else value

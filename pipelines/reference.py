@@ -1,0 +1,73 @@
+"""How every run begins: the real bodies are read, rigged and aligned, and the verifier is calibrated on them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bodysmith.body.rig import Rig
+from bodysmith.body.rigging import fit_rig
+from bodysmith.datasets.reading import Reading
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.metrics.scores import Figures
+from bodysmith.pipelines.inputs import read_or_sample
+from bodysmith.pipelines.progress import step
+from bodysmith.pipelines.startup import connect
+from bodysmith.report.page import report_page
+from bodysmith.store.location import PathLike
+from bodysmith.store.ownership import claim_folder
+from bodysmith.study import fitting
+from bodysmith.study.run import KIND, METRICS, REPORT, Run, save_run
+from bodysmith.study.split import require_variety, split_bodies
+from bodysmith.study.summary import summarise
+
+
+@dataclass(frozen=True)
+class Inputs:
+    training: Bodies
+    held_out: Bodies
+    rig: Rig | None  # if the files came with one
+
+
+def read_inputs(data: Sequence[PathLike], reading: Reading, hold_out: str | Sequence[str]) -> Inputs:
+    with step("reading the bodies", logged=False):
+        bodies, rig = read_or_sample(data, reading)
+        training, held_out = split_bodies(bodies, hold_out)
+        require_variety(training, ", ".join(map(str, data)) or "the sample set")
+    return Inputs(training, held_out, rig)
+
+
+@contextmanager
+def begin_run(run: Run, inputs: Inputs, address: str | None) -> Iterator[None]:
+    """Holds the run's folder and Ray, with the stages of `plan_reference` done.
+
+    Nothing is written until the open body has been fitted, which is the last check of the input.
+    """
+    rig = inputs.rig
+    if rig is None and not run.stage("rig").done:
+        with step("fitting the open body"):
+            rig = fit_rig(inputs.training, run.settings.verifier.supervision)
+    with claim_folder(run.folder, KIND), connect(address):
+        once(run, "rig", "saving the rig", fitting.write_rig, rig)
+        once(run, "bodies", "aligning", fitting.write_aligned, inputs.training)
+        once(run, "space", "global PCA", fitting.write_space)
+        once(run, "held-out", "aligning held-out bodies", fitting.write_held_out, inputs.held_out)
+        once(run, "strain", "measuring edges", fitting.write_strain)
+        once(run, "verifier", "calibrating the verifier", fitting.write_verifier)
+        yield
+
+
+def once(run: Run, name: str, description: str, write: Callable[..., None], *inputs: object) -> None:
+    """Calls write(stage, run, *inputs) unless that stage is done."""
+    if not run.stage(name).done:
+        with step(description):
+            write(run.stage(name), run, *inputs)
+
+
+def finish_run(run: Run) -> Figures:
+    """Writes the report and the metrics, and makes these stages the folder's run."""
+    with step("writing the report"):
+        metrics = summarise(run)
+        (run.folder / REPORT).write(report_page(run, metrics).encode())
+        (run.folder / METRICS).write_json(metrics)
+        save_run(run)
+    return metrics

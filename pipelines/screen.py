@@ -1,0 +1,50 @@
+"""A verdict for every candidate."""
+
+from functools import partial
+
+from bodysmith.actors import screening as actors
+from bodysmith.datasets.reading import Reading
+from bodysmith.formats.pools import SUFFIX, Pool, pool_fingerprint, write_tables
+from bodysmith.metrics.scores import Figures, acceptance_figures
+from bodysmith.pipelines.cluster import map_shards
+from bodysmith.pipelines.inputs import read_candidates
+from bodysmith.pipelines.startup import connect
+from bodysmith.store.fingerprint import fingerprint
+from bodysmith.store.location import Location, PathLike
+from bodysmith.store.ownership import check_folder, claim_folder
+from bodysmith.study.run import load_run
+from bodysmith.study.screening import screen_bodies
+from bodysmith.verifier.table import count_verdicts
+
+KIND = "verdicts"
+
+
+def screen(
+    run: PathLike, pool: PathLike, *, out: PathLike, reading: Reading = Reading(), address: str | None = None
+) -> Figures:
+    """Writes verdicts, in the pool's order, as Parquet files in the folder `out`. Returns their counts.
+
+    A Parquet pool is screened on Ray Data. Meshes are screened as they are read, which is faster than
+    sending them anywhere.
+    """
+    study, folder = load_run(run), Location.of(out)
+    check_folder(folder, KIND)
+    candidates = read_candidates(study, pool, reading)
+    contents = pool_fingerprint(candidates) if isinstance(candidates, Pool) else candidates
+    with claim_folder(folder, KIND, fingerprint(study.stages["verifier"], contents), own=r"\d+\.parquet") as stage:
+        shards = len(candidates.pieces) if isinstance(candidates, Pool) else 1
+        missing = stage.missing(shards, SUFFIX)
+        if missing and isinstance(candidates, Pool):
+            with connect(address):
+                map_shards("screening", partial(actors.screen, study, candidates, stage), missing)
+        elif not isinstance(candidates, Pool):
+            write_tables(stage.shard(0, SUFFIX), [screen_bodies(study.verifier, candidates)])
+        figures = acceptance_figures(count_verdicts(stage.shard(shard, SUFFIX) for shard in range(shards)))
+        stage.finish(**figures)
+    return figures
+
+
+if __name__ == "__main__":
+    from bodysmith.pipelines.cli import script
+
+    script("screen")

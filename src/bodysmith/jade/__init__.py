@@ -1,0 +1,1 @@
+"""JADE: a joint-aware autoencoder, a cascade of two diffusions over its latents, and editing."""

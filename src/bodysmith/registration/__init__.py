@@ -1,0 +1,1 @@
+"""Elastic registration: scans with no shared connectivity become bodies."""

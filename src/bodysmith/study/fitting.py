@@ -1,0 +1,84 @@
+"""The stages that are fitted in closed form. Each writes its stage."""
+
+import numpy as np
+
+from bodysmith.body.orientation import upright
+from bodysmith.body.rig import Rig
+from bodysmith.generators.generator import write_model
+from bodysmith.generators.proposals import pcas_to_model
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.metrics.strain import fit_strain
+from bodysmith.shape.modes import Modes, find_modes
+from bodysmith.shape.pca import Pca, fit_local_pcas, fit_pca
+from bodysmith.shape.template import align_bodies, find_template
+from bodysmith.shape.tiles import Tiling, read_matrix
+from bodysmith.store.bodies import store_bodies
+from bodysmith.store.records import read_record, write_record
+from bodysmith.store.stage import Stage
+from bodysmith.study.run import Run
+from bodysmith.verifier.verifier import fit_verifier
+
+
+def write_rig(stage: Stage, run: Run, rig: Rig) -> None:
+    write_record(stage.folder / "rig.npz", rig)
+    stage.finish()
+
+
+def write_aligned(stage: Stage, run: Run, training: Bodies) -> None:
+    """The training bodies, aligned to their template, which is stood upright on the floor."""
+    template = find_template(training)
+    template = template @ upright(run.rig.joints(template)).T.astype(np.float32)
+    template[:, 1] -= template[:, 1].min()
+    (stage.folder / "template.npz").write_arrays({"template": template})
+    store_bodies(stage, align_bodies(training, template))
+
+
+def write_space(stage: Stage, run: Run) -> None:
+    template = (run.stage("bodies").folder / "template.npz").read_arrays()["template"]
+    pca = fit_pca(run.bodies, template, run.settings.shape.components)
+    write_record(stage.folder / "pca.npz", pca)
+    scores = np.concatenate([pca.project(block) for block in run.bodies.blocks()])
+    (stage.folder / "scores.npz").write_arrays({"scores": scores})
+    stage.finish()
+
+
+def write_held_out(stage: Stage, run: Run, held_out: Bodies) -> None:
+    store_bodies(stage, align_bodies(held_out, run.space.template))
+
+
+def write_strain(stage: Stage, run: Run) -> None:
+    write_record(stage.folder / "strain.npz", fit_strain(run.bodies))
+    stage.finish()
+
+
+def write_verifier(stage: Stage, run: Run) -> None:
+    verifier = fit_verifier(run.rig, run.bodies, run.space, run.real.scores, run.settings.verifier)
+    write_record(stage.folder / "verifier.npz", verifier)
+    stage.finish()
+
+
+def mode_bodies(run: Run) -> Bodies:
+    """The bodies among which modes are sought."""
+    return run.bodies.spread(run.settings.shape.mode_bodies)
+
+
+def write_modes(stage: Stage, run: Run) -> None:
+    bodies, shape = mode_bodies(run), run.settings.shape
+    modes = find_modes(read_matrix(run.stage("distances"), Tiling.of(bodies)), shape.modes)
+    write_record(stage.folder / "modes.npz", modes)
+    pcas = fit_local_pcas(bodies, modes.labels, run.space.template, shape.components, shape.mode_variance)
+    for mode, pca in enumerate(pcas):
+        write_record(stage.shard(mode, ".npz"), pca)
+    sizes = np.bincount(modes.labels[modes.labels >= 0]).tolist()
+    stage.finish(sizes=sizes, dimensions=[pca.dimension for pca in pcas], outliers=modes.outliers)
+
+
+def write_gpca(stage: Stage, run: Run) -> None:
+    write_model(stage, pcas_to_model([run.space], run.space))
+
+
+def write_dpca(stage: Stage, run: Run) -> None:
+    found = run.stage("modes")
+    count = len(read_record(found.folder / "modes.npz", Modes).centres)
+    pcas = [read_record(found.shard(mode, ".npz"), Pca) for mode in range(count)]
+    write_model(stage, pcas_to_model(pcas, run.space))

@@ -1,0 +1,146 @@
+"""A run folder: its stages, and what they hold."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bodysmith.arrays import Floats
+from bodysmith.body.rig import Rig
+from bodysmith.errors import InputError
+from bodysmith.generators.generator import Generator, read_model
+from bodysmith.geometry.bodies import Bodies, codes_to_bodies
+from bodysmith.geometry.space import Space
+from bodysmith.metrics.likeness import Scored
+from bodysmith.metrics.strain import Strain
+from bodysmith.settings import Settings, override
+from bodysmith.shape.pca import Pca
+from bodysmith.store.bodies import open_bodies
+from bodysmith.store.location import Location, PathLike
+from bodysmith.store.ownership import read_marker
+from bodysmith.store.records import read_record
+from bodysmith.store.stage import Stage
+from bodysmith.study.kinds import load_sampler, load_space
+from bodysmith.verifier.verifier import Verifier
+
+KIND = "run"
+INDEX = "run.json"
+METRICS = "metrics.json"
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Each part is read when it is first used."""
+
+    folder: Location
+    settings: Settings
+    seed: int
+    synthetic: bool  # whether its bodies are the sample set
+    stages: dict[str, str]  # name to fingerprint
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers are sent the folder's address, not what has been read from it."""
+        return Run, (self.folder, self.settings, self.seed, self.synthetic, self.stages)
+
+    def __hash__(self) -> int:
+        return hash((self.folder.path, *self.stages.values()))
+
+    def stage(self, name: str) -> Stage:
+        return Stage(self.folder / "stages" / f"{name}-{self.stages[name]}", self.stages[name])
+
+    @property
+    def arms(self) -> list[str]:
+        return [name.removeprefix("model-") for name in self.stages if name.startswith("model-")]
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return dict((self.folder / METRICS).read_json())
+
+    @cached_property
+    def rig(self) -> Rig:
+        return read_record(self.stage("rig").folder / "rig.npz", Rig)
+
+    @cached_property
+    def bodies(self) -> Bodies:
+        """The training bodies, aligned to the template."""
+        return open_bodies(self.stage("bodies"))
+
+    @cached_property
+    def held_out(self) -> Bodies:
+        return open_bodies(self.stage("held-out"))
+
+    @cached_property
+    def space(self) -> Pca:
+        """The global PCA."""
+        return read_record(self.stage("space").folder / "pca.npz", Pca)
+
+    @cached_property
+    def real(self) -> Scored:
+        return Scored(self.bodies, (self.stage("space").folder / "scores.npz").read_arrays()["scores"])
+
+    @cached_property
+    def strain(self) -> Strain:
+        return read_record(self.stage("strain").folder / "strain.npz", Strain)
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        return read_record(self.stage("verifier").folder / "verifier.npz", Verifier)
+
+    def generator(self, arm: str, device: str = "cpu") -> Generator:
+        if arm not in self.arms:
+            raise InputError(f"{self.folder}: has no arm {arm!r}; choose from {', '.join(self.arms)}")
+        model = read_model(self.stage(f"model-{arm}"))
+        return Generator(self.arm_space(arm, device), load_sampler(model, device))
+
+    def arm_space(self, arm: str, device: str = "cpu") -> Space:
+        """The arm's own space if the run has a stage for one, and otherwise the global PCA."""
+        name = f"space-{arm}"
+        return load_space(read_model(self.stage(name)), self.rig, device) if name in self.stages else self.space
+
+    def stamped_space(self, stamp: str | None, pool: Location) -> Space:
+        """The space of a pool's codes. No stamp means global PCA scores."""
+        if stamp in (None, self.space.fingerprint):
+            return self.space
+        for space in map(self.arm_space, self.arms):
+            if space.fingerprint == stamp:
+                return space
+        raise InputError(f"{pool}: its codes belong to another run (space {stamp}), not to {self.folder}")
+
+    def score_codes(self, space: Space, codes: Floats) -> Scored:
+        """Codes as bodies with global scores."""
+        bodies = codes_to_bodies(space, codes, self.rig.faces)
+        return Scored(bodies, codes) if space is self.space else self.score_bodies(bodies)
+
+    def score_bodies(self, bodies: Bodies) -> Scored:
+        empty = np.empty((0, self.space.dimension), np.float32)
+        return Scored(bodies, np.concatenate([empty, *map(self.space.encode, bodies.blocks())]))
+
+    def projected(self, space: Space) -> Scored:
+        """The training bodies as a space reconstructs them, which it does only for those that are read."""
+        if space is self.space:
+            return self.score_codes(space, self.real.scores)
+        rebuilt = replace(self.bodies, read=lambda rows: space.decode(space.encode(self.bodies.read(rows))))
+        return Scored(rebuilt, self.real.scores)
+
+
+def save_run(run: Run) -> None:
+    """Makes these stages the folder's run, and then deletes those of earlier settings or data."""
+    index = {"seed": run.seed, "synthetic": run.synthetic, "settings": asdict(run.settings)}
+    (run.folder / INDEX).write_json(index | {"stages": run.stages})
+    current = {run.stage(name).folder.name for name in run.stages}
+    for name in set((run.folder / "stages").names()) - current:
+        (run.folder / "stages" / name).remove()
+
+
+def load_run(where: PathLike) -> Run:
+    folder = Location.of(where)
+    marker = read_marker(folder)
+    if marker is None or marker["kind"] != KIND:
+        raise InputError(f"{folder}: is not a run folder; `bodysmith augment --out` makes one")
+    if not (folder / INDEX).is_file():
+        raise InputError(f"{folder}: the run is unfinished; the same `bodysmith augment` command resumes it")
+    index = (folder / INDEX).read_json()
+    settings = override(Settings(), index["settings"])
+    return Run(folder, settings, index["seed"], index["synthetic"], index["stages"])

@@ -1,0 +1,48 @@
+"""The guards, and the choice of the best arm."""
+
+from collections.abc import Mapping
+
+from bodysmith.metrics.scores import Figures
+
+COPY_MARGIN = 0.01  # above real frames from left-out takes
+MOST_DUPLICATES = 0.05
+STRAIN_FACTOR = 1.5  # times the real bodies'
+
+
+def guard_limits(real: Figures) -> dict[str, float]:
+    return {
+        "copy_rate": real["copy_rate"] + COPY_MARGIN,
+        "duplicate_rate": MOST_DUPLICATES,
+        "edge_strain": STRAIN_FACTOR * real["edge_strain"],
+    }
+
+
+def with_guards(figures: Figures, real: Figures) -> Figures:
+    """Adds `failed_guards`. With no accepted sample, every guard fails."""
+    limits = guard_limits(real).items()
+    failed = [guard for guard, limit in limits if figures[guard] is None or figures[guard] > limit]
+    return figures | {"failed_guards": failed}
+
+
+def choose_best(arms: Mapping[str, Figures], scored: int) -> tuple[str, list[str]]:
+    """The arm with the highest EAUC among those that pass the guards, and what the user should be told.
+
+    CP-AUC moves with the number of samples, so an arm with fewer than `scored` wins only if all are short.
+    """
+    short = [name for name, arm in arms.items() if arm["scored"] < scored]
+    notes = [
+        f"{name} gave {arms[name]['scored']:,} accepted samples of the {scored:,} wanted for scoring, "
+        "so its CP-AUC does not compare with the others'."
+        for name in short
+    ]
+    running = [name for name in arms if name not in short] or short
+    passing = [name for name in running if not arms[name]["failed_guards"]]
+    if passing:
+        return max(passing, key=lambda name: arms[name]["eauc"]), notes
+    # Copies of the training bodies have the least strain of all, and `generate` would discard them.
+    best = min(running, key=lambda name: (_copies(arms[name]), arms[name]["edge_strain"] or float("inf")))
+    return best, [*notes, f"No arm passed every guard. {best} is taken for its low edge strain."]
+
+
+def _copies(arm: Figures) -> bool:
+    return "copy_rate" in arm["failed_guards"]

@@ -1,0 +1,41 @@
+"""Which bodies a run learns from, and which it is only tested on."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from bodysmith.arrays import Floats
+from bodysmith.errors import InputError
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.rigid import aligned_distance
+from bodysmith.metrics.likeness import SAME
+
+FEWEST = 5
+
+
+def split_bodies(bodies: Bodies, hold_out: str | Sequence[str]) -> tuple[Bodies, Bodies]:
+    """Training and held-out bodies. A pattern matches a person, a take, or a take's name after the person's."""
+    takes, first, take_of = np.unique(bodies.takes, return_index=True, return_inverse=True)
+    labels = [(person, take, take.rpartition("/")[2]) for person, take in zip(bodies.people[first], takes, strict=True)]
+    held = np.zeros(len(takes), bool)
+    for pattern in [hold_out] if isinstance(hold_out, str) else hold_out:
+        matches = [any(name == pattern or fnmatchcase(name, pattern) for name in names) for names in labels]
+        if not any(matches):
+            raise InputError(f"--hold-out {pattern!r} matches no person or take, such as {str(takes[0])!r}")
+        held |= matches
+    return bodies.select(np.flatnonzero(~held[take_of])), bodies.select(np.flatnonzero(held[take_of]))
+
+
+def require_variety(training: Bodies, source: str) -> None:
+    """Refuses a set too small, or too alike, to have a distribution."""
+    different: list[Floats] = []
+    for block in training.blocks():
+        for body in block:
+            if all(aligned_distance(body, other) > SAME for other in different):
+                different.append(body)
+            if len(different) == FEWEST:
+                return
+    raise InputError(
+        f"{source}: too few bodies to learn from: {len(different)} different, and at least {FEWEST} are needed"
+    )

@@ -1,0 +1,66 @@
+import json
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+from bodysmith.pipelines import augment
+from bodysmith.pipelines.startup import connect
+from bodysmith.study.run import load_run
+
+ARMS = ["gpca", "dpca", "vae", "diffusion", "diffusion-gpca", "diffusion-dpca", "diffusion-selfaug"]
+
+
+def modified(folder):
+    return {str(file.relative_to(folder)): file.stat().st_mtime_ns for file in folder.glob("stages/*/*")}
+
+
+def test_metrics_hold_every_arm_and_agree_with_the_stored_verdicts(run, run_folder):
+    metrics = json.loads((run_folder / "metrics.json").read_text())
+    assert list(metrics["arms"]) == ARMS and metrics["best"] in ARMS
+    for name, arm in metrics["arms"].items():
+        pool = pq.read_table(run.stage(f"pool-{name}").folder.path)
+        assert pool["id"].to_pylist() == list(range(len(pool)))
+        assert arm["acceptance"] == pytest.approx(pool["accepted"].to_numpy()[: arm["n"]].mean())
+        assert arm["eauc"] == pytest.approx(arm["acceptance"] * arm["cp_auc"])
+        assert arm["accepted"] + sum(arm["rejected"].values()) == arm["n"]
+    assert metrics["arms"]["diffusion-dpca"]["augmented_with"] == 300
+    assert metrics["real"]["acceptance"] > 0.9 and metrics["real"]["acceptance_projected"] > 0.9
+
+
+def test_held_out_people_are_not_trained_on(run):
+    assert set(run.held_out.people) == {"synthetic2", "synthetic7"}
+    assert len(run.bodies) + len(run.held_out) == 80 and not set(run.bodies.people) & set(run.held_out.people)
+
+
+def test_the_report_is_one_offline_file_without_the_peoples_names(run, run_folder):
+    page = (run_folder / "report.html").read_text()
+    assert all(arm in page for arm in ARMS) and page.count("data:image/png") >= 13
+    assert "http" not in "".join(piece[:12] for piece in page.split('="')) and "synthetic0" not in page
+
+
+def test_one_worker_finishes_an_interrupted_run_as_two_did(run, run_folder, scans, tiny_settings, tmp_path):
+    folder = shutil.copytree(run_folder, tmp_path / "run")
+    redone = ["pool-gpca", "model-diffusion-dpca", "pool-diffusion-dpca", "score-diffusion-dpca", "modes"]
+    for name in redone:
+        shutil.rmtree(folder / "stages" / run.stage(name).folder.name)
+    (folder / "run.json").unlink()
+    kept = modified(folder)
+    with connect(cpus=1):
+        assert augment(scans, out=folder, hold_out="synthetic[27]", settings=tiny_settings) == run.metrics
+    after = modified(folder)
+    assert all(after[name] == time for name, time in kept.items())
+    for name in ("pool-gpca", "pool-diffusion-dpca"):
+        tables = [pq.read_table(each.stage(name).folder.path) for each in (run, load_run(folder))]
+        assert tables[0].equals(tables[1])
+
+
+def test_when_too_few_pass_more_are_drawn_and_the_run_says_so(run_folder, scans, tiny_settings, tmp_path):
+    folder = shutil.copytree(run_folder, tmp_path / "run")
+    strict = tiny_settings | {"verifier.limit": 0.1, "diffusion.steps": 2, "vae.steps": 2}
+    metrics = augment(scans, out=folder, hold_out="synthetic[27]", settings=strict)
+    run = load_run(folder)
+    assert metrics["arms"]["gpca"]["n"] == 2000 and len(pq.read_table(run.stage("pool-gpca").folder.path)) == 6000
+    assert (metrics["arms"]["gpca"]["cp_auc"], metrics["arms"]["gpca"]["eauc"]) == (None, 0)
+    assert any("too few passed" in note for note in metrics["notes"])
+    assert len(list(folder.glob("stages/*"))) == len(run.stages)

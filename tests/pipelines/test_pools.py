@@ -1,0 +1,103 @@
+"""generate, screen and evaluate, on a finished run."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from bodysmith.errors import InputError
+from bodysmith.formats import pools
+from bodysmith.generators.generator import Generator
+from bodysmith.pipelines import distances, evaluate, generate, screen
+from bodysmith.pipelines.startup import connect
+from bodysmith.shape.srnf import srnf_distances, vertices_to_srnf
+from bodysmith.study.drawing import draw_screened
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_ray(run_folder):
+    with connect(cpus=2):
+        yield
+
+
+def verdicts(run_folder, pool, out):
+    screen(run_folder, pool, out=out)
+    return pq.read_table(out)
+
+
+@pytest.mark.parametrize("name", ["bodies.npz", "meshes"])
+def test_exported_bodies_get_the_verdicts_that_their_codes_got(run_folder, tmp_path, name):
+    request = {"arm": "gpca", "unscreened": True, "seed": 4}
+    generate(run_folder, 300, out=tmp_path / "codes", format="parquet", **request)
+    generate(run_folder, 300, out=tmp_path / name, **request)
+    of_codes, of_meshes = (verdicts(run_folder, tmp_path / each, tmp_path / f"of-{each}") for each in ("codes", name))
+    assert 0 < of_codes["accepted"].to_numpy().mean() < 1
+    for column in ("id", "accepted", "stage", "feature"):
+        assert of_meshes[column].to_pylist() == of_codes[column].to_pylist()
+    np.testing.assert_allclose(of_meshes["z"], of_codes["z"], rtol=1e-3)
+
+
+def test_generated_bodies_all_pass_and_a_seed_repeats_them(run_folder, tmp_path):
+    for name, count, seed in (("a", 40, 1), ("b", 25, 1), ("c", 25, 2)):
+        generate(run_folder, count, out=tmp_path / f"{name}.npz", seed=seed)
+    a, b, c = (np.load(tmp_path / f"{name}.npz")["vertices"] for name in "abc")
+    assert a.shape[0] == screen(run_folder, tmp_path / "a.npz", out=tmp_path / "verdicts")["accepted"] == 40
+    np.testing.assert_allclose(a[:25], b, atol=1e-6)
+    assert np.abs(b - c).max() > 0.01
+
+
+def test_a_generator_that_copies_the_training_bodies_gives_nothing(run):
+    copier = Generator(run.space, lambda rng, ids: run.real.scores[:2])
+    with pytest.raises(InputError, match="copied a training body"):
+        next(draw_screened(run, copier, 0, 1))
+
+
+def test_evaluate_reproduces_an_arms_figures(run, run_folder, tmp_path):
+    expected = run.metrics["arms"]["dpca"]
+    generate(run_folder, expected["n"], out=tmp_path / "pool", format="parquet", arm="dpca", unscreened=True)
+    figures = evaluate(run_folder, tmp_path / "pool")
+    assert (figures["acceptance"], figures["rejected"]) == (expected["acceptance"], expected["rejected"])
+    assert figures["cp_auc"] == pytest.approx(expected["cp_auc"], abs=0.1)
+
+
+def test_evaluate_flags_the_training_scans_as_copies(run_folder, scans):
+    figures = evaluate(run_folder, scans / "synthetic0")
+    assert figures["copy_rate"] == 1 and "copy_rate" in figures["failed_guards"]
+
+
+def test_a_plain_pool_is_screened_in_order_once_and_anew_when_it_changes(run, run_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(pools, "PIECE_ROWS", 100)
+    for seed in (0, 0, 1):
+        codes = run.generator("gpca").draw(seed, 0)[1]
+        codes[7] = np.nan
+        table = pa.table({"id": np.arange(500) * 3, "code": codes.astype(float).tolist()})
+        pq.write_table(table, tmp_path / "pool.parquet", row_group_size=60)
+        found = verdicts(run_folder, tmp_path / "pool.parquet", tmp_path / "verdicts")
+        assert found["id"].equals(table["id"]) and not found["accepted"][7].as_py()
+        assert found["accepted"].to_pylist() == run.verifier.judge_meshes(run.space.decode(codes)).accepted.tolist()
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (pools.codes_to_table(np.arange(2), np.zeros((2, 12)), "elsewhere"), "another run"),
+        (pa.table({"code": [[0.0] * 5]}), "12 numbers"),
+        (pa.table({"scores": [[0.0] * 12]}), "column named code"),
+        (pa.table({"code": [[0.0] * 12, None]}), "no code"),
+        (None, "not a whole Parquet file"),
+    ],
+)
+def test_a_bad_pool_is_named_and_nothing_is_written(run_folder, tmp_path, table, cause):
+    file = tmp_path / "pool.parquet"
+    pq.write_table(table, file) if table else file.write_bytes(b"PAR1 and no more")
+    with pytest.raises(InputError, match=rf"pool\.parquet: .*{cause}"):
+        screen(run_folder, file, out=tmp_path / "verdicts")
+    assert not (tmp_path / "verdicts").exists()
+
+
+def test_distances_writes_the_matrix_and_the_modes(run, scans, tmp_path):
+    found = distances(scans / "synthetic2", scans / "synthetic7", out=tmp_path / "out")
+    fields = vertices_to_srnf(run.held_out.load(), run.rig.faces)
+    np.testing.assert_allclose(np.load(tmp_path / "out/distances.npy"), srnf_distances(fields, fields), atol=1e-3)
+    rows = (tmp_path / "out/modes.csv").read_text().splitlines()
+    assert [int(row.split(",")[1]) for row in rows[1:]] == found.modes.labels.tolist()

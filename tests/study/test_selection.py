@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from bodysmith.errors import InputError
+from bodysmith.geometry.bodies import arrays_to_bodies
+from bodysmith.settings import resolve
+from bodysmith.study.plan import plan_stages
+from bodysmith.study.selection import choose_best, with_guards
+from bodysmith.study.split import split_bodies
+
+REAL = {"copy_rate": 0.02, "edge_strain": 0.1}
+BODIES = arrays_to_bodies(
+    np.arange(36).reshape(4, 3, 3),
+    [[0, 1, 2]],
+    people=["ann", "ann", "bo[1]", "cy"],
+    takes=["ann/a", "ann/b", "x", "cy/b"],
+)
+
+
+def arm(eauc, **changes):
+    return with_guards(
+        {"eauc": eauc, "scored": 100, "copy_rate": 0.025, "duplicate_rate": 0, "edge_strain": 0.14} | changes, REAL
+    )
+
+
+@pytest.mark.parametrize(
+    "fault", [{"copy_rate": 0.04}, {"duplicate_rate": 0.06}, {"edge_strain": 0.16}, {"scored": 99}]
+)
+def test_a_high_score_does_not_win_with_a_fault(fault):
+    assert choose_best({"fair": arm(0.4), "good": arm(0.5), "gamed": arm(0.9, **fault)}, 100)[0] == "good"
+
+
+def test_if_none_passes_the_run_says_so_and_takes_the_lowest_strain():
+    arms = {"a": arm(0.9, edge_strain=0.3), "b": arm(0.1, edge_strain=0.2), "c": arm(0.5, edge_strain=0.1, copy_rate=1)}
+    best, notes = choose_best(arms, 100)
+    assert best == "b" and "No arm passed" in notes[0]
+
+
+@pytest.mark.parametrize(("pattern", "held"), [("ann", [0, 1]), ("b", [1, 3]), ("ann/?", [0, 1]), ("bo[1]", [2])])
+def test_hold_out_matches_people_and_takes(pattern, held):
+    training, held_out = split_bodies(BODIES, pattern)
+    assert held_out.names.tolist() == BODIES.names[held].tolist()
+    assert len(training) == 4 - len(held) and not set(training.names) & set(held_out.names)
+
+
+def test_a_hold_out_that_matches_nothing_is_refused():
+    with pytest.raises(InputError, match="anne"):
+        split_bodies(BODIES, ["ann", "anne"])
+
+
+def test_a_change_redoes_only_what_depends_on_it():
+    training, held_out = split_bodies(BODIES, "cy")
+
+    def redone(changes=None, seed=0, held_out=held_out, training=training):
+        return set(plan_stages(training, held_out, None, resolve("default", changes), seed).items())
+
+    def names(stages):
+        return {name for name, _ in stages - redone()}
+
+    assert names(redone({"vae.steps": 5})) == {"model-vae", "pool-vae", "score-vae"}
+    assert names(redone(held_out=held_out.spread(0))) == {"held-out", "score-real"}
+    assert not names(redone(seed=1)) & {"rig", "distances", "verifier", "model-gpca"}
+    assert len(names(redone(training=training.spread(2)))) == len(redone())
