@@ -1,0 +1,74 @@
+"""Curves drawn on one body's skin, which then follow the skin of any body in its connectivity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.errors import InputError
+
+CALIPERS = 48  # directions; a perimeter from this many widths is within 0.04% of the hull's
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Points on the skin, each a fixed blend of vertices."""
+
+    corners: Ints  # (P, k)
+    shares: Floats  # (P, k) each row sums to one
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Curve":
+        return Curve(self.corners[rows], self.shares[rows])
+
+    def on(self, vertices: Floats) -> Floats:
+        """The points (..., P, 3) on vertices (..., V, 3)."""
+        return np.asarray((self.shares[:, None] @ vertices[..., self.corners, :])[..., 0, :])
+
+
+def section(edges: Ints, heights: Floats, region: Bools) -> Curve:
+    """Where `heights` (V,) pass through zero on edges (E, 2), nearer to a vertex in `region` (V,) than not."""
+    above = heights > 0
+    cut = edges[above[edges[:, 0]] != above[edges[:, 1]]]
+    start, end = heights[cut].T
+    shares = np.column_stack([end, -start]) / (end - start)[:, None]
+    curve = Curve(cut, shares)[(shares * region[cut]).sum(1) > 0.5]
+    if len(curve.corners) < 3:
+        raise InputError("the mesh cannot be measured: a limb is missing, or has too few vertices")
+    return curve
+
+
+def trace(curve: Curve, along: Floats, wanted: Floats) -> Curve:
+    """The places where a coordinate `along` (P,) that orders a curve's points takes the wanted values."""
+    order = np.argsort(along)
+    places = np.interp(wanted, along[order], np.arange(len(order)))
+    first = np.minimum(places.astype(np.int64), len(order) - 2)
+    before, after, share = curve[order[first]], curve[order[first + 1]], (places - first)[:, None]
+    shares = np.hstack([(1 - share) * before.shares, share * after.shares])
+    return Curve(np.hstack([before.corners, after.corners]), shares)
+
+
+def sweep(ring: Curve, vertices: Floats, centre: Floats, start: Floats, end: Floats, count: int) -> Curve:
+    """`count` points of a plane section, as seen from `centre` in directions from `start` round to `end`."""
+    start = start / np.linalg.norm(start)
+    onwards = end - start * (end @ start)
+    onwards /= np.linalg.norm(onwards)
+    offsets = ring.on(vertices) - centre
+    wanted = np.linspace(0, np.arctan2(end @ onwards, end @ start), count)
+    return trace(ring, np.arctan2(offsets @ onwards, offsets @ start), wanted)
+
+
+def calipers(axis: Floats) -> Floats:
+    """Directions (CALIPERS, 3) over half a turn about an axis."""
+    angles = np.arange(CALIPERS) * np.pi / CALIPERS
+    return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) @ np.linalg.svd(axis[None])[2][1:])
+
+
+def girth(points: Floats, directions: Floats) -> Floats:
+    """A taut tape round points (..., P, 3): by Cauchy's formula, pi times their mean width."""
+    reaches = points @ directions.T
+    return np.asarray(np.pi * (reaches.max(-2) - reaches.min(-2)).mean(-1))
+
+
+def length(points: Floats) -> Floats:
+    """Of the path through points (..., P, 3)."""
+    return np.asarray(np.linalg.norm(np.diff(points, axis=-2), axis=-1).sum(-1))

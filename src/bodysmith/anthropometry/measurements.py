@@ -1,0 +1,67 @@
+"""A tailor's measurements of bodies in any pose, after ISO 8559-1 (docs/measurements.md)."""
+
+import numpy as np
+
+from bodysmith.anthropometry.curves import Curve, girth, length
+from bodysmith.anthropometry.landmarks import find_landmarks
+from bodysmith.anthropometry.standing import Stance
+from bodysmith.arrays import Arrays, Floats
+from bodysmith.body.rig import Rig
+from bodysmith.body.skeleton import Joint
+from bodysmith.geometry.caps import cap_parts
+
+MEASUREMENTS = (
+    "height", "chest", "underbust", "waist", "hips", "neck", "upper_arm", "thigh", "calf",
+    "shoulder_width", "back_length", "arm_length", "inseam", "volume",
+)  # fmt: skip
+AT_NARROWEST = ("underbust", "neck")  # other girths are taken at the widest of their rings
+ARMS = np.array([Joint.LEFT_SHOULDER, Joint.LEFT_ELBOW, Joint.LEFT_WRIST]) + np.array([[0], [1]])
+BODIES_AT_ONCE = 16
+
+
+class Tape:
+    """What is worked out once for a connectivity. Every measurement is continuous in the vertices."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.landmarks = find_landmarks(rig)
+        self._stance = Stance(rig)
+        self._closed = cap_parts(rig.faces, np.zeros_like(rig.parts), 1)
+        self._touched = np.unique(np.concatenate([curve.corners.ravel() for curve in self.landmarks.curves()]))
+
+    def measure(self, vertices: Floats) -> Floats:
+        """The MEASUREMENTS (n, 14) of vertices (n, V, 3), in metres and cubic metres."""
+        values = np.empty((len(vertices), len(MEASUREMENTS)))
+        for start in range(0, len(vertices), BODIES_AT_ONCE):
+            found = self._measure(vertices[start : start + BODIES_AT_ONCE])
+            values[start : start + BODIES_AT_ONCE] = np.column_stack([found[name] for name in MEASUREMENTS])
+        return values
+
+    def _measure(self, vertices: Floats) -> dict[str, Floats]:
+        standing, joints = self._stance.stand(vertices, self._touched)
+
+        def points(curve: Curve) -> Floats:
+            return Curve(np.searchsorted(self._touched, curve.corners), curve.shares).on(standing)
+
+        marks, found = self.landmarks, {}
+        for name, sides in marks.rings.items():
+            girths = np.array([[girth(points(ring), side.calipers) for ring in side.curves] for side in sides])
+            found[name] = (girths.min(1) if name in AT_NARROWEST else girths.max(1)).mean(0)
+        floor = points(marks.heels)[..., 1].mean(1)
+        shoulders = np.stack([points(curve) for curve in marks.shoulders], axis=1)
+        shoulder_tops = shoulders[:, :, -1, 1] - joints[:, ARMS[:, 0], 1]
+        return found | {
+            "height": points(marks.crown)[..., 1].max(1) - floor,
+            "shoulder_width": length(shoulders).sum(1),
+            "back_length": length(points(marks.back)),
+            "arm_length": (shoulder_tops + length(joints[:, ARMS])).mean(1),
+            "inseam": points(marks.crotch)[:, 0, 1] - floor,
+            "volume": self._closed.volumes(vertices)[:, 0],
+        }
+
+
+def measurements_to_columns(values: Floats) -> Arrays:
+    """Measurements (n, 14) by name, as users see them: centimetres and litres, to two decimals."""
+    return {
+        name: (column * (1000 if name == "volume" else 100)).round(2)
+        for name, column in zip(MEASUREMENTS, values.T, strict=True)
+    }

@@ -1,0 +1,48 @@
+"""Takes the pose out of a body, so that it is measured standing as its rig's rest body stands."""
+
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.body.rig import Rig
+from bodysmith.body.skeleton import PARENTS, Joint
+from bodysmith.geometry.rigid import covariance_to_rotation
+
+MARKERS = 64  # a part
+
+
+class Stance:
+    """Finds each part's rotation from a few of its vertices and its bones, and undoes the skinning."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        joints = rig.joints(rig.rest)
+        on_surface = np.bincount(rig.faces.ravel(), minlength=len(rig.rest)) > 0
+        # Markers are drawn in proportion to their weight, so a part that owns no vertex still has some.
+        totals = np.cumsum((rig.skin_weights.T.astype(np.float64) ** 3 + 1e-12) * on_surface, axis=1)
+        steps = (np.arange(MARKERS) + 0.5) / MARKERS
+        self._markers = np.array([np.searchsorted(total, steps * total[-1]) for total in totals])
+        markers = rig.rest[self._markers]
+        self._rest_markers = (markers - markers.mean(1, keepdims=True)) / MARKERS
+        self._rest_bones = _bones(joints)
+        self._parents = np.arange(len(Joint))[:, None] == PARENTS[1:]
+
+    def stand(self, vertices: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        """Some of the vertices (n, V, 3) at rest, (n, rows, 3), and the joints (n, 24, 3); the pelvis is at 0."""
+        joints = self._rig.joints(vertices).astype(np.float64)
+        bones = _bones(joints)
+        covariances = (vertices[:, self._markers] - joints[:, :, None]).mT @ self._rest_markers
+        covariances += np.einsum("jb,nbx,by->njxy", self._parents, bones, self._rest_bones, optimize=True)
+        rotations = covariance_to_rotation(np.nan_to_num(covariances, posinf=0, neginf=0))
+
+        rest_joints = np.zeros_like(joints)
+        for joint, parent in enumerate(PARENTS[1:], 1):
+            rest_joints[:, joint] = rest_joints[:, parent] + np.vecmat(bones[:, joint - 1], rotations[:, parent])
+        shifts = joints - np.matvec(rotations, rest_joints)
+        weights = self._rig.skin_weights[rows]
+        blended = (weights @ rotations.reshape(len(joints), -1, 9)).reshape(len(joints), -1, 3, 3)
+        moved = vertices[:, rows] - weights @ shifts
+        return np.linalg.solve(blended, moved[..., None])[..., 0], rest_joints
+
+
+def _bones(joints: Floats) -> Floats:
+    return np.asarray(joints[..., 1:, :] - joints[..., PARENTS[1:], :])
