@@ -14,27 +14,30 @@ from bodysmith.body.model import open_body
 from bodysmith.body.patches import Patches, mesh_to_patches
 from bodysmith.body.priors import LIMBS, MOVES, joints_to_prior, proportion_directions
 from bodysmith.body.skeleton import Joint
-from bodysmith.body.starts import thread_rings, twisted
+from bodysmith.body.starts import STANCES, standing, thread_rings, twisted, with_stance
 from bodysmith.errors import InputError
 
-COARSE_SPACING = 0.045
+COARSE, FINE = 0.045, 0.027  # spacings of the points compared
 SETTLE = Schedule(steps=5, noise=0.002, reach=0.1, sliding=0.1, limb_length=0.3, rigidity=4)
 TIGHTEN = Schedule(steps=6, noise=0.001, reach=0.05, sliding=0.02, limb_length=0.15)
 POLISH = Schedule(steps=10, noise=0.0005, reach=0.04, sliding=0.01, limb_length=0.1)
 TWISTS = ((0, 0, 0), (0, 60, 80), (0, -60, -80), (70, 0, 0), (-70, 0, 0))
-TWIST_NOISE = 0.0005
+DOUBTFUL_COST = 150  # adults with their limbs apart cost 40 to 130
+INHUMAN_MISFIT = 0.022  # people leave 12 to 17 mm, mostly the coarse spacing; other things 25 mm and more
+SMALLEST_RADIUS = 0.15  # of gyration; a person curled into a ball has twice that
 
 
 @dataclass(frozen=True)
 class Fit:
-    """The open body on a mesh, in that mesh's coordinates and units."""
+    """The open body (B vertices) on a mesh (V vertices), in that mesh's coordinates and units."""
 
-    vertices: Floats  # (V, 3) in the open body's connectivity; `rest` skinned by `transforms`
+    vertices: Floats  # (B, 3) `rest` skinned by `transforms`
     joints: Floats  # (24, 3)
     rotations: Floats  # (24, 3, 3) each relative to its parent, as `joint_transforms` takes them
     transforms: Floats  # (24, 3, 4) each part's motion from `rest` to the mesh
-    rest: Floats  # (V, 3) this person's shape and size, in the rest pose
+    rest: Floats  # (B, 3) this person's shape and size, in the rest pose
     rest_joints: Floats  # (24, 3)
+    limbs: Floats  # (V, 5) see Limbs.memberships; all zero if limbs that touch hid them
     scale: float  # the mesh's size, by the root of its area, against an adult's in metres
     error: float  # the mean distance from the mesh to the fitted surface
 
@@ -43,9 +46,9 @@ class Fit:
 class _Reference:
     """The open body, prepared for fitting."""
 
-    whole: Puppet
     patches: Patches
     tips: Ints
+    limbs: Floats
     rings: Puppet
     coarse: tuple[Puppet, Samples]
     fine: tuple[Puppet, Samples]
@@ -55,28 +58,31 @@ def fit_body(vertices: Floats, faces: Ints) -> Fit:
     """Fits pose, shape and size to a mesh (V, 3), (F, 3). Raises InputError if it is no human."""
     import igl
 
-    patches, reference = mesh_to_patches(vertices, faces), _reference()
+    patches, fine = mesh_to_patches(vertices, faces), _reference().fine
     match, limbs = _search(patches)
-    puppet, body = reference.fine
-    surface = Samples(patches.normals, patches.areas, limbs)
-    match = iterate(puppet.posed(match.posed.pose), body, patches.points, surface, TIGHTEN)
-    match = iterate(puppet.posed(_untwist(match, body, patches.points, surface)), body, patches.points, surface, POLISH)
-    posed, scale = reference.whole.posed(match.posed.pose), patches.scale
+    surface = Samples(patches.points, patches.normals, patches.areas, limbs)
+    match = iterate(*fine, match.posed.pose, surface, TIGHTEN)
+    # An arm is nearly round and a hand nearly flat, so each has several twists that descent will not leave.
+    trials = [iterate(*fine, twisted(match.posed, twist), surface, TIGHTEN) for twist in TWISTS]
+    match = iterate(*fine, _best_arms(trials, POLISH.noise), surface, POLISH)
+
+    posed, centre, scale = open_puppet().posed(match.posed.pose), patches.centre, patches.scale
     squares = igl.point_mesh_squared_distance(patches.points, posed.points, open_body().faces)[0]
     return Fit(
-        vertices=patches.centre + scale * posed.points,
-        joints=patches.centre + scale * posed.joints,
+        vertices=centre + scale * posed.points,
+        joints=centre + scale * posed.joints,
         rotations=Rotation.from_rotvec(posed.pose.turns).as_matrix(),
-        transforms=np.dstack([posed.transforms[..., :3], patches.centre + scale * posed.transforms[..., 3]]),
+        transforms=np.dstack([posed.transforms[..., :3], centre + scale * posed.transforms[..., 3]]),
         rest=scale * posed.rest,
         rest_joints=scale * (posed.puppet.joints + posed.puppet.joint_directions @ posed.pose.shape),
+        limbs=limbs[patches.owners],
         scale=scale,
         error=scale * float(np.average(np.sqrt(squares), weights=patches.areas)),
     )
 
 
 def rough_joints(vertices: Floats, faces: Ints) -> Floats:
-    """Joints (24, 3) to a few centimetres, from the first stage of `fit_body` alone."""
+    """Joints (24, 3) to a centimetre or two, from the first stage of `fit_body` alone."""
     patches = mesh_to_patches(vertices, faces)
     return patches.centre + patches.scale * _search(patches)[0].posed.joints
 
@@ -93,56 +99,72 @@ def open_puppet() -> Puppet:
     return Puppet(rest, directions, weights, joints, joint_directions, joints_to_prior(joints))
 
 
+def open_limbs() -> Floats:
+    """The limb memberships (B, 5) of the open body's vertices."""
+    return _reference().limbs[_reference().patches.owners]
+
+
 def _search(patches: Patches) -> tuple[Match, Floats]:
-    """The best coarse fit over the ways to name the limbs, with the patches' limb memberships (N, 5)."""
+    """The best coarse fit, and the patches' limb memberships (N, 5) that led to it."""
+    if np.average(np.square(patches.points).sum(1), weights=patches.areas) < SMALLEST_RADIUS**2:
+        raise InputError("is no human body: its faces lie in a tangle")
     reference = _reference()
-    puppet, body = reference.coarse
-    rows, areas = patches.thin(COARSE_SPACING)
-    points = patches.points[rows]
+    rows, areas = patches.thin(COARSE)
+
+    def descend(pose: Pose, limbs: Floats, schedule: Schedule = SETTLE) -> Match:
+        surface = Samples(patches.points[rows], patches.normals[rows], areas, limbs[rows])
+        return iterate(*reference.coarse, pose, surface, schedule)
+
     found = []
-    for limbs in label_limbs(patches, reference.patches, reference.tips):
-        memberships = limbs.memberships()
-        surface = Samples(patches.normals[rows], areas, memberships[rows])
-        start = puppet.posed(thread_rings(reference.rings, limbs.rings(patches.areas) @ patches.points))
-        found.append((iterate(start, body, points, surface, SETTLE), surface, memberships))
-    if not found:
-        raise InputError("no head, two arms and two legs stand out from it")
-    match, surface, memberships = min(found, key=lambda each: _cost(each[0]))
-    return iterate(match.posed, body, points, surface, TIGHTEN), memberships
+    if labellings := label_limbs(patches, reference.patches, reference.tips):
+        starts = [thread_rings(reference.rings, each.rings(patches.areas) @ patches.points) for each in labellings]
+        trials = [descend(start, each.memberships()) for start, each in zip(starts, labellings, strict=True)]
+        best = np.argmin([_cost(trial) for trial in trials])
+        limbs = labellings[best].memberships()
+        found.append((descend(trials[best].posed.pose, limbs, TIGHTEN), limbs))
+
+    # Limbs that have grown together in a scan hide their tips. Most such scans are of someone standing.
+    if not found or _cost(found[0][0]) > DOUBTFUL_COST:
+        unknown = np.zeros((len(patches.points), 5))
+        starts = standing(reference.coarse[0], patches.points, patches.areas)
+        for trunk in sorted((descend(start, unknown) for start in starts), key=_cost)[:2]:
+            trials = [descend(with_stance(trunk.posed, stance), unknown) for stance in STANCES]
+            for pose in (min(trials, key=_cost).posed.pose, _best_arms(trials, SETTLE.noise)):
+                found.append((descend(pose, unknown, TIGHTEN), unknown))
+    match, limbs = min(found, key=lambda each: _cost(each[0]))
+    if not match.misfit < INHUMAN_MISFIT:
+        raise InputError("is no human body: no pose and shape of one come near it")
+    return match, limbs
 
 
 def _cost(match: Match) -> float:
+    """How badly a coarse fit explains a surface: its misfit, and how odd a pose and shape it needed."""
     return (match.misfit / SETTLE.noise) ** 2 + sum(match.posed.oddness())
 
 
-def _untwist(match: Match, body: Samples, points: Floats, surface: Samples) -> Pose:
-    """For each arm, the best of several twists: an arm is nearly round, and a hand nearly flat."""
-    puppet = match.posed.puppet
-    trials = [iterate(puppet.posed(twisted(match.posed, each)), body, points, surface, TIGHTEN) for each in TWISTS]
-    turns = trials[0].posed.pose.turns.copy()
+def _best_arms(trials: list[Match], noise: float) -> Pose:
+    """The first trial's pose, with each arm from the trial where that arm fits best."""
+    puppet, pose = trials[0].posed.puppet, trials[0].posed.pose
+    oddness = [np.square(puppet.prior.residuals(trial.posed.pose.turns)[0]).sum(1) for trial in trials]
+    costs = np.array([trial.misfits for trial in trials]) @ puppet.weights / noise**2 + oddness
+    turns = pose.turns.copy()
     for arm in MOVES[LIMBS[:2, 0]]:
-        costs = [
-            trial.misfits @ puppet.weights @ arm / TWIST_NOISE**2
-            + arm @ np.square(puppet.prior.residuals(trial.posed.pose.turns)[0]).sum(1)
-            for trial in trials
-        ]
-        turns[arm > 0] = trials[np.argmin(costs)].posed.pose.turns[arm > 0]
-    return replace(trials[0].posed.pose, turns=turns)
+        turns[arm > 0] = trials[np.argmin(costs @ arm)].posed.pose.turns[arm > 0]
+    return replace(pose, turns=turns)
 
 
 @cache
 def _reference() -> _Reference:
-    model, whole = open_body(), open_puppet()
-    patches = mesh_to_patches(model.template, model.faces)
-    puppet = whole.select(patches.seeds)
+    patches = mesh_to_patches(open_body().template, open_body().faces)
+    puppet = open_puppet().select(patches.seeds)
     tips = find_tips(patches, 5)
     ends = [Joint.HEAD, Joint.LEFT_HAND, Joint.RIGHT_HAND, Joint.LEFT_FOOT, Joint.RIGHT_FOOT]
-    tips = tips[np.linalg.norm(whole.joints[ends, None] - puppet.rest[tips], axis=2).argmin(1)]
-    limbs = Limbs(patches.geodesics(tips))
+    tips = tips[np.linalg.norm(puppet.joints[ends, None] - puppet.rest[tips], axis=2).argmin(1)]
+    named = Limbs(patches.geodesics(tips))
+    limbs = named.memberships()
 
     def sample(spacing: float) -> tuple[Puppet, Samples]:
         rows, areas = patches.thin(spacing)
-        return puppet.select(rows), Samples(patches.normals[rows], areas, limbs.memberships()[rows])
+        return puppet.select(rows), Samples(puppet.rest[rows], patches.normals[rows], areas, limbs[rows])
 
-    rings = puppet.blend(limbs.rings(patches.areas))
-    return _Reference(whole, patches, tips, rings, sample(COARSE_SPACING), sample(0.027))
+    return _Reference(patches, tips, limbs, puppet.blend(named.rings(patches.areas)), sample(COARSE), sample(FINE))

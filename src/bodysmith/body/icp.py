@@ -1,12 +1,12 @@
 """Articulated closest-point iterations between the open body and a surface, both as sampled points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numba
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints
-from bodysmith.body.articulation import Posed, apply
+from bodysmith.body.articulation import Pose, Posed, Puppet, apply
 from bodysmith.body.patches import AREA
 
 NORMAL_LENGTH = 0.04  # Normals a radian apart count like points this far apart.
@@ -14,11 +14,16 @@ NORMAL_LENGTH = 0.04  # Normals a radian apart count like points this far apart.
 
 @dataclass(frozen=True)
 class Samples:
-    """What is compared at each of N points, beside its position."""
+    """What is compared at each of N points of a surface."""
 
+    points: Floats  # (N, 3)
     normals: Floats  # (N, 3)
     areas: Floats  # (N,)
-    limbs: Floats  # (N, 5) see Limbs.memberships
+    limbs: Floats  # (N, 5) see Limbs.memberships; all zero where the limbs are not known
+
+    def features(self, limb_length: float) -> Floats:
+        """Rows (N, 11) that are near when their points should be paired."""
+        return np.hstack([self.points, NORMAL_LENGTH * self.normals, limb_length * self.limbs], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,19 @@ class Match:
         return float(np.sqrt(self.misfits.sum()))
 
 
-def iterate(posed: Posed, body: Samples, points: Floats, surface: Samples, schedule: Schedule) -> Match:
-    """Moves the body onto a surface's `points` (M, 3), pairing each point of either with one of the other."""
-    count = len(posed.points)
-    theirs = _features(points, surface.normals, schedule.limb_length * surface.limbs)
+def iterate(puppet: Puppet, body: Samples, pose: Pose, surface: Samples, schedule: Schedule) -> Match:
+    """Moves the puppet from `pose` onto a surface, pairing each point of either with one of the other.
+
+    `body` describes the puppet's points at rest.
+    """
+    posed, points, count = puppet.posed(pose), surface.points, len(body.points)
+    limb_length = schedule.limb_length * surface.limbs.any()
+    theirs = np.ascontiguousarray(surface.features(limb_length).T)
     areas = np.concatenate([body.areas, surface.areas]) / (2 * AREA)
     for step in range(schedule.steps + 1):
         normals = apply(posed.blended, body.normals)
-        ours = _features(posed.points, normals, schedule.limb_length * body.limbs)
-        forward, backward = _pair(ours, np.ascontiguousarray(theirs.T))
+        ours = replace(body, points=posed.points, normals=normals).features(limb_length)
+        forward, backward = _pair(ours, theirs)
         own, other = np.r_[:count, backward], np.r_[forward, : len(points)]
         gaps, normals = points[other] - posed.points[own], normals[own]
         across = (normals + surface.normals[other]) / 2
@@ -70,10 +79,6 @@ def iterate(posed: Posed, body: Samples, points: Floats, surface: Samples, sched
     bends = normals - surface.normals[other]
     squares = depths**2 + lengths**2 / (lengths + 0.08**2) + (NORMAL_LENGTH / 2) ** 2 * _dot(bends, bends)
     return Match(posed, np.bincount(own, areas * squares / (1 + squares / 0.1**2)))
-
-
-def _features(points: Floats, normals: Floats, limbs: Floats) -> Floats:
-    return np.column_stack([points, NORMAL_LENGTH * normals, limbs]).astype(np.float32)
 
 
 def _dot(left: Floats, right: Floats) -> Floats:

@@ -22,6 +22,7 @@ class Patches:
     """The largest piece of a surface, centred on the origin and scaled to `AREA`."""
 
     seeds: Ints  # (N,) the vertex at the middle of each patch; beyond V on a mesh that had to be subdivided
+    owners: Ints  # (V,) each vertex's patch; the nearest, for a vertex of another piece
     points: Floats  # (N, 3)
     normals: Floats  # (N, 3) mean outward normals: short where a patch wraps round a finger
     areas: Floats  # (N,)
@@ -56,7 +57,10 @@ def mesh_to_patches(vertices: Floats, faces: Ints) -> Patches:
     areas = shares @ np.linalg.norm(vectors, axis=1) + 1e-12
     steps = mesh_to_graph(points[seeds], owners[faces], owners[seams])
     chords = mesh_to_graph(points[seeds], faces[:0], np.column_stack((steps + steps @ steps).nonzero()))
-    return Patches(seeds, points[seeds], shares @ vectors / areas[:, None], areas, chords, centre, scale)
+    owners = owners[weld(vertices)]
+    loose = np.nan_to_num(points[: len(owners)][owners < 0], posinf=0, neginf=0)
+    owners[owners < 0] = KDTree(points[seeds]).query(loose)[1]
+    return Patches(seeds, owners, points[seeds], shares @ vectors / areas[:, None], areas, chords, centre, scale)
 
 
 def spread_vertices(points: Floats, faces: Ints, spacing: float) -> Ints:

@@ -1,6 +1,7 @@
 """Poses to start closest-point iterations from, near enough that they end at the right one."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -12,6 +13,17 @@ from bodysmith.body.skeleton import PARENTS
 from bodysmith.geometry.rigid import fit_rigid
 
 SWIVELS = np.radians(np.arange(-150, 151, 15))
+# Where the left upper arm and forearm point: hanging, at rest, level, overhead, forwards, on the hip.
+STANCES = np.array(
+    [
+        [(0.15, -1, 0), (0.1, -1, 0.2)],
+        [(0.7, -1, 0), (0.7, -1, 0.2)],
+        [(1, 0, 0), (1, 0, 0.2)],
+        [(0.6, 1, 0.2), (-0.5, 1, 0.3)],
+        [(0, -0.1, 1), (-0.3, 0, 1)],
+        [(0.8, -1, -0.3), (-0.6, -1, 0.4)],
+    ]
+)
 
 
 def thread_rings(rings: Puppet, centres: Floats) -> Pose:
@@ -24,6 +36,26 @@ def thread_rings(rings: Puppet, centres: Floats) -> Pose:
     for noise in (0.04, 0.03, 0.03, 0.02, 0.02):
         posed = posed.approach(centres, np.full(len(centres), noise**-2), rigidity=10)
     return posed.pose
+
+
+def standing(body: Puppet, points: Floats, areas: Floats) -> list[Pose]:
+    """A body with hanging arms, along the principal axes of centred points (N, 3), the four ways round."""
+    _, across, up = np.linalg.eigh((areas * points.T) @ points)[1].T
+    poses = []
+    for x, y in product((across, -across), (up, -up)):
+        motion = np.eye(4)
+        motion[:3, :3] = np.column_stack([x, y, np.cross(x, y)])
+        motion[:3, 3] = -motion[:3, :3] @ body.joints[0]
+        poses.append(with_stance(body.posed(_placed(body, motion)), STANCES[0]))
+    return poses
+
+
+def with_stance(posed: Posed, stance: Floats) -> Pose:
+    """The pose with both arms held as a row of `STANCES` says."""
+    turns = posed.pose.turns * (MOVES[LIMBS[:2, 0]].sum(0) == 0)[:, None]
+    for (root, hinge, _), side in zip(LIMBS[:2], ([1, 1, 1], [-1, 1, 1]), strict=True):
+        turns[[root, hinge]] = _reach(posed.puppet, root, hinge, stance * side)
+    return replace(posed.pose, turns=turns)
 
 
 def twisted(posed: Posed, degrees: tuple[float, float, float]) -> Pose:
@@ -43,21 +75,27 @@ def _placed(puppet: Puppet, motion: Floats) -> Pose:
 
 
 def _bend_limbs(posed: Posed, centres: Floats) -> Pose:
-    """Bends each knee and elbow, and tries every swivel of its limb: descent cannot turn a hinge round."""
+    """Takes each knee and ankle, and each elbow and wrist, towards the centres of the slices round it."""
     rings, turns = posed.puppet, posed.pose.turns.copy()
-    straight = bone_directions(rings.joints)
     for root, hinge, end in LIMBS:
-        ends = rings.joints[[hinge, end], None]
-        nearness = np.exp(-np.square(rings.rest - ends).sum(2) / 0.04**2)
+        nearness = np.exp(-np.square(rings.rest - rings.joints[[hinge, end], None]).sum(2) / 0.04**2)
         middle, tip = nearness @ centres / nearness.sum(1, keepdims=True)
-        # The two bones as they should lie, in the axes of the part above.
         bones = np.array([middle - posed.joints[root], tip - middle]) @ posed.transforms[PARENTS[root], :, :3]
-        bones /= np.linalg.norm(bones, axis=1, keepdims=True) + 1e-12
-        bend_axis, along = rings.prior.axes[hinge, 0], straight[root]
-        turns[hinge] = np.arccos(np.clip(bones[0] @ bones[1], -1, 1)) * bend_axis
-        options = Rotation.align_vectors(bones[0] + 1e-9, along)[0] * Rotation.from_rotvec(SWIVELS[:, None] * along)
-        lower = options.apply(Rotation.from_rotvec(turns[hinge]).apply(straight[hinge]))
-        angles = options.as_rotvec() @ rings.prior.axes[root].T / rings.prior.spreads[root]
-        costs = np.square((lower - bones[1]) / 0.2).sum(1) + np.square(angles).sum(1)
-        turns[root] = options[int(costs.argmin())].as_rotvec()
+        turns[[root, hinge]] = _reach(rings, root, hinge, bones)
     return replace(posed.pose, turns=turns)
+
+
+def _reach(body: Puppet, root: int, hinge: int, bones: Floats) -> Floats:
+    """Turns (2, 3) that lay a limb along two bones (2, 3), given in the axes of the part above it.
+
+    Every swivel is tried, since descent cannot turn a hinge round.
+    """
+    upper, lower = (bones + 1e-9) / np.linalg.norm(bones + 1e-9, axis=1, keepdims=True)
+    straight, prior = bone_directions(body.joints), body.prior
+    bend = np.arccos(np.clip(upper @ lower, -1, 1)) * prior.axes[hinge, 0]
+    swing = Rotation.align_vectors(upper, straight[root])[0]
+    options = swing * Rotation.from_rotvec(SWIVELS[:, None] * straight[root])
+    misses = options.apply(Rotation.from_rotvec(bend).apply(straight[hinge])) - lower
+    angles = options.as_rotvec() @ prior.axes[root].T / prior.spreads[root]
+    costs = np.square(misses / 0.2).sum(1) + np.square(angles).sum(1)
+    return np.array([options.as_rotvec()[costs.argmin()], bend])

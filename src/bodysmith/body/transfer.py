@@ -5,8 +5,8 @@ from scipy.sparse import csgraph, csr_array, diags_array, eye_array
 from scipy.spatial import KDTree
 
 from bodysmith.arrays import Floats, Ints
-from bodysmith.body.fitting import Fit
-from bodysmith.body.icp import NORMAL_LENGTH
+from bodysmith.body.fitting import Fit, open_limbs
+from bodysmith.body.icp import Samples
 from bodysmith.body.model import open_body
 from bodysmith.body.patches import mesh_to_graph, vertex_normals, weld
 from bodysmith.geometry.rigid import covariance_to_rotation
@@ -17,9 +17,11 @@ BORDER_BLUR = 0.02  # an adult's metres
 
 def locate(fit: Fit, vertices: Floats, faces: Ints) -> csr_array:
     """Each vertex (V, 3) as a blend (V, open body's V) of the fitted body's nearest that face the same way."""
-    ours = np.column_stack([fit.vertices / fit.scale, NORMAL_LENGTH * vertex_normals(fit.vertices, open_body().faces)])
     same = weld(vertices)
-    theirs = np.column_stack([vertices / fit.scale, NORMAL_LENGTH * vertex_normals(vertices, same[faces])[same]])
+    ours = _features(
+        fit.vertices / fit.scale, vertex_normals(fit.vertices, open_body().faces), open_limbs() * fit.limbs.any()
+    )
+    theirs = _features(vertices / fit.scale, vertex_normals(vertices, same[faces])[same], fit.limbs)
     gaps, nearest = KDTree(ours).query(theirs, NEAREST + 1)
     shares = np.square(gaps[:, -1:] - gaps[:, :-1]) + 1e-15  # zero for the next, so that blends are continuous
     shares /= shares.sum(1, keepdims=True)
@@ -50,6 +52,10 @@ def label_parts(weights: Floats, vertices: Floats, faces: Ints, scale: float) ->
         votes = average @ votes
     parts = votes.argmax(1)
     return np.asarray(parts[_nearest_settled(graph, parts)[same]])
+
+
+def _features(points: Floats, normals: Floats, limbs: Floats) -> Floats:
+    return Samples(points, normals, np.ones(len(points)), limbs).features(limb_length=0.1)
 
 
 def _nearest_settled(graph: csr_array, parts: Ints) -> Ints:
