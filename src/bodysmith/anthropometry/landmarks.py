@@ -13,11 +13,13 @@ from bodysmith.geometry.topology import faces_to_edges
 Y = np.array([0.0, 1.0, 0.0])
 SIDES = ("LEFT", "RIGHT")
 # Levels on the trunk, from the crotch (0) to the shoulder joints (1).
-CHEST = np.linspace(0.72, 0.77, 3)  # the bust point; higher rings would reach the armpits
-UNDERBUST = np.linspace(0.64, 0.68, 2)
+BUST_SEARCH = np.linspace(0.62, 0.92, 21)
 WAIST = 0.48
 HIPS = np.linspace(0.1, 0.22, 4)
 THIGH = -0.05
+# The same, from the bust point.
+CHEST = np.linspace(-0.02, 0.02, 3)
+UNDERBUST = np.linspace(-0.13, -0.1, 2)
 # Levels along a bone, from its joint (0) to the next (1).
 NECK = np.linspace(0.25, 0.55, 4)
 UPPER_ARM = 0.5
@@ -55,7 +57,8 @@ def find_landmarks(rig: Rig) -> Landmarks:
     bottom = crotch.on(body.rest)[0, 1]
     span = body.joints[[Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER], 1].mean() - bottom
     trunk = ~body.region("SHOULDER", "ELBOW", "WRIST", "HAND")
-    levels: dict[str, Floats | float] = {"chest": CHEST, "underbust": UNDERBUST, "waist": WAIST, "hips": HIPS}
+    bust = BUST_SEARCH[body.fullest(body.rings(Y, bottom + span * BUST_SEARCH, trunk))]
+    levels = {"chest": bust + CHEST, "underbust": bust + UNDERBUST, "waist": WAIST, "hips": HIPS}
     rings = {name: [body.rings(Y, bottom + span * level, trunk)] for name, level in levels.items()}
     rings["neck"] = [body.along(Joint.NECK, NECK, body.region("HEAD", "NECK", "COLLAR", "SPINE3"))]
     rings["upper_arm"] = [
@@ -89,6 +92,12 @@ class _RestBody:
     def along(self, joint: Joint, levels: Floats | float, region: Bools) -> Rings:
         bone = self.joints[PARENTS.index(joint)] - self.joints[joint]
         return self.rings(bone, self.joints[joint] @ bone + levels * (bone @ bone), region)
+
+    def fullest(self, rings: Rings) -> int:
+        """The ring, in the middle half, whose front stands furthest out from the line from first to last."""
+        fronts = np.array([curve.on(self.rest)[:, 2].max() for curve in rings.curves])
+        bulges, margin = fronts - np.linspace(fronts[0], fronts[-1], len(fronts)), len(fronts) // 4
+        return margin + int(bulges[margin:-margin].argmax())
 
     def crotch(self) -> Curve:
         midline = section(self.edges, self.leftness, self.region("PELVIS", "HIP"))

@@ -25,6 +25,7 @@ class Stance:
         self._rest_markers = (markers - markers.mean(1, keepdims=True)) / MARKERS
         self._rest_bones = _bones(joints)
         self._parents = np.arange(len(Joint))[:, None] == PARENTS[1:]
+        self._weights = _free_ribs(rig)
 
     def stand(self, vertices: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Some of the vertices (n, V, 3) at rest, (n, rows, 3), and the joints (n, 24, 3); the pelvis is at 0."""
@@ -38,10 +39,19 @@ class Stance:
         for joint, parent in enumerate(PARENTS[1:], 1):
             rest_joints[:, joint] = rest_joints[:, parent] + np.vecmat(bones[:, joint - 1], rotations[:, parent])
         shifts = joints - np.matvec(rotations, rest_joints)
-        weights = self._rig.skin_weights[rows]
+        weights = self._weights[rows]
         blended = (weights @ rotations.reshape(len(joints), -1, 9)).reshape(len(joints), -1, 3, 3)
         moved = vertices[:, rows] - weights @ shifts
         return np.linalg.solve(blended, moved[..., None])[..., 0], rest_joints
+
+
+def _free_ribs(rig: Rig) -> Floats:
+    """Skin weights in which the arms do not pull on the rib cage: real skin there slides, but does not swing."""
+    weights = rig.skin_weights.copy()
+    ribs = np.flatnonzero(np.isin(rig.parts, [Joint.SPINE1, Joint.SPINE2, Joint.SPINE3]))
+    weights[ribs, rig.parts[ribs]] += weights[ribs, Joint.LEFT_SHOULDER :].sum(1)
+    weights[ribs, Joint.LEFT_SHOULDER :] = 0
+    return weights
 
 
 def _bones(joints: Floats) -> Floats:
