@@ -85,7 +85,7 @@ def _punching(rng: Generator) -> Keys:
     stance: Pose = {"foot_out": between(15, 22), "foot_forward": (stagger, -stagger), "fingers": 42}
     guard_lift, guard_elbow, side = between(28, 45), between(95, 115), lead
     while True:
-        guard = stance | {
+        guard: Pose = stance | {
             "crouch": between(1.5, 6),
             "hips_turn": -stagger,
             "bow": between(2, 10),
@@ -104,7 +104,7 @@ def _punching(rng: Generator) -> Keys:
         )[rng.choice(3, p=(0.62, 0.24, 0.14))]
         lift, swing, roll, elbow, palm = between(lowest, highest)
         force = between(0.5, 1.2)
-        thrown = guard | {
+        thrown: Pose = guard | {
             "hips_turn": -stagger - 14 * side * force,
             "turn": -22 * side * force + stagger / 2,
             "lean": -5 * side * force,
@@ -157,8 +157,8 @@ def _chicken_wings(rng: Generator) -> Keys:
     between = rng.uniform
     stance: Pose = {"foot_out": between(12, 19), "fingers": 35}
     while True:
-        folded = stance | {"elbow": between(105, 125), "swing": between(-15, 5), "wrist": between(10, 35)}
-        yield between(0.25, 0.36), folded | {"lift": between(22, 35), "roll": -8, "crouch": between(1, 7)}
+        folded = stance | {"elbow": between(98, 116), "swing": between(-15, 5), "wrist": between(-5, 15)}
+        yield between(0.25, 0.36), folded | {"lift": between(24, 36), "roll": 4, "crouch": between(1, 7)}
         yield between(0.25, 0.36), folded | {"lift": (between(70, 98), between(70, 98)), "roll": -15}
 
 

@@ -54,7 +54,7 @@ class Take:
 def draw_person(name: str, male: bool, height: float, mass_index: float, rng: Generator) -> Person:
     """Someone of this sex, height in metres and body mass index, and otherwise at random."""
     model, slopes = open_body(), _trait_slopes()
-    betas = 0.75 * rng.standard_normal(slopes.shape[1]).clip(-2, 2)
+    betas = 0.75 * np.clip(rng.standard_normal(slopes.shape[1:]), -2, 2)
     wanted = np.array([1 if male else -1, height, mass_index])
     for _ in range(3):  # Newton's least step: the Gaussian conditioned on the three traits
         betas += np.linalg.pinv(slopes) @ (wanted - _traits(betas))
