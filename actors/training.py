@@ -13,6 +13,8 @@ def train_stage(stage: Stage, fit: Fit) -> None:
     """If this worker dies, its successor finds the checkpoint in the stage."""
     import ray.train
 
-    checkpoints = Checkpoints(stage, lambda at: ray.train.report({"step": at.step, "loss": at.losses[-1]}))
+    checkpoints = Checkpoints(stage, writes=ray.train.get_context().get_world_rank() == 0)
     fit(device(), checkpoints)
-    checkpoints.discard()
+    ray.train.report({"steps": checkpoints.steps_done()})  # waits for the other workers
+    if checkpoints.writes:
+        checkpoints.discard()

@@ -1,6 +1,6 @@
 """What a worker keeps between tasks."""
 
-import os
+import sys
 from functools import lru_cache
 
 from bodysmith.generators.generator import Generator
@@ -8,10 +8,14 @@ from bodysmith.study.run import Run
 
 
 def device() -> str:
-    """The GPU if Ray gave this task one."""
-    import ray
+    """The GPU if Ray gave this task one and torch can use it."""
+    ray = sys.modules.get("ray")
+    if not (ray and ray.is_initialized() and ray.get_gpu_ids()):
+        return "cpu"
+    import torch
 
-    return "cuda" if ray.get_gpu_ids() and os.environ.get("CUDA_VISIBLE_DEVICES") else "cpu"
+    # Workers of one training on one node see each other's GPUs; torch's trainer makes each its own current.
+    return f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu"
 
 
 @lru_cache(maxsize=1)

@@ -11,10 +11,28 @@ if TYPE_CHECKING:
     from bodysmith.pipelines.evaluate import evaluate
     from bodysmith.pipelines.generate import generate
     from bodysmith.pipelines.ingest import ingest
+    from bodysmith.pipelines.jade_edit import jade_edit
+    from bodysmith.pipelines.jade_evaluate import jade_evaluate
+    from bodysmith.pipelines.jade_reconstruct import jade_reconstruct
+    from bodysmith.pipelines.jade_train import jade_train
     from bodysmith.pipelines.measure import measure
     from bodysmith.pipelines.screen import screen
+    from bodysmith.pipelines.sweep import sweep
 
-__all__ = ["augment", "distances", "evaluate", "generate", "ingest", "measure", "screen"]
+__all__ = [
+    "augment",
+    "distances",
+    "evaluate",
+    "generate",
+    "ingest",
+    "jade_edit",
+    "jade_evaluate",
+    "jade_reconstruct",
+    "jade_train",
+    "measure",
+    "screen",
+    "sweep",
+]
 
 
 class _Jobs(ModuleType):

@@ -25,13 +25,19 @@ def run_arms(run: Run) -> None:
         drawn[arm.name].set()
         score(run, arm)
 
-    side_by_side(lambda job: job(), [*(partial(run_arm, arm) for arm in ARMS), partial(score, run, None)])
+    side_by_side([*(partial(run_arm, arm) for arm in ARMS), partial(score, run, None)])
 
 
 def train(run: Run, arm: Arm) -> None:
     if arm.network:
-        steps = getattr(run.settings, arm.network).steps
-        run_training(f"training {arm.name}", run.stage(f"model-{arm.name}"), steps, partial(train_arm, run, arm))
+        schedule = getattr(run.settings, arm.network)
+        run_training(
+            f"training {arm.name}",
+            run.stage(f"model-{arm.name}"),
+            schedule.steps,
+            partial(train_arm, run, arm),
+            schedule.parts,
+        )
 
 
 def draw(run: Run, arm: Arm) -> None:

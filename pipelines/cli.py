@@ -1,6 +1,8 @@
 """The command line. Each command calls the function of the same name, which is imported only then."""
 
 import json
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -43,7 +45,8 @@ def augment(data: tuple[str, ...], **chosen: Any) -> None:
 
 @cli.command()
 @click.argument("run")
-@click.option("-n", type=int, required=True, help="How many bodies.")
+@click.option("-n", type=int, help="How many bodies.")
+@click.option("--candidates", type=int, help="In place of -n: draw this many, and keep those that pass as Parquet.")
 @options.out("An .npz file, or a folder.", "PATH")
 @click.option("--format", type=click.Choice([*MESH_FORMATS, "parquet"]), help="Of a folder's files; ply by default.")
 @click.option("--arm", help="By default, the run's best.")
@@ -51,6 +54,7 @@ def augment(data: tuple[str, ...], **chosen: Any) -> None:
 @click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
 @options.seed
 @options.overwrite
+@options.address
 @options.config
 def generate(**chosen: Any) -> None:
     """Write new bodies that pass the verifier."""
@@ -80,6 +84,7 @@ def screen(**chosen: Any) -> None:
 @click.argument("run")
 @click.argument("pool")
 @options.reading
+@options.address
 @options.config
 def evaluate(**chosen: Any) -> None:
     """Print every metric for a pool, as JSON.
@@ -129,10 +134,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Bad input, and a file that cannot be read or written, end in one line and exit status 1."""
     try:
         cli.main(arguments, prog_name="bodysmith")
-    except (InputError, OSError) as error:
+    except (InputError, OSError, FloatingPointError) as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")
 
 
 def script(command: str) -> None:
-    """What a job's file does when `ray submit` runs it."""
-    main([command, *sys.argv[1:]])
+    """What a job's file does when `ray submit` runs it: work in the shared folder, and outlive the connection."""
+
+    def carry_on_unwatched(*_: object) -> None:
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, 1)
+        os.dup2(nowhere, 2)
+
+    signal.signal(signal.SIGHUP, carry_on_unwatched)
+    os.chdir(os.environ.get("BODYSMITH_FOLDER", "."))
+    main([*command.split(), *sys.argv[1:]])

@@ -1,78 +1,134 @@
 """The ways that work is put on Ray: shards on Ray Data, a training on Ray Train, and several side by side."""
 
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from multiprocessing.pool import ThreadPool
+import pickle
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
 from bodysmith.actors.training import Fit, train_stage
 from bodysmith.errors import InputError
 from bodysmith.learning.checkpoints import Checkpoints
 from bodysmith.pipelines.progress import step
+from bodysmith.pipelines.resources import asked_workers, capacity, connected, slots
 from bodysmith.store.stage import Stage
 
-Item = TypeVar("Item")
+Result = TypeVar("Result")
+PLAIN_ERRORS = (InputError, OSError, FloatingPointError)  # these reach the user as they were raised
 POLL_SECONDS = 0.5
-RESTARTS = 3
+RESTARTS = 5
+GPU_SHARE = 0.25  # what a task or a small network takes, so that several run side by side
 
 
 def has_gpus() -> bool:
-    import ray
-
-    return bool(ray.cluster_resources().get("GPU"))
+    return capacity("GPU") > 0
 
 
-def map_shards(description: str, task: Callable[[int], None], shards: Sequence[int], gpu: bool = False) -> None:
-    """Runs task(shard) for each, on one core each. A task writes its own file, so a retry doubles nothing."""
+def map_shards(description: str, task: Callable[[int], object], shards: Sequence[int], gpu: bool = False) -> None:
+    """Runs task(shard) for each. A task writes its own file, so a retry doubles nothing."""
+    for _ in gather_shards(description, task, shards, gpu):
+        pass
+
+
+def gather_shards(
+    description: str, task: Callable[[int], Result], shards: Sequence[int], gpu: bool = False
+) -> Iterator[Result]:
+    """Each task(shard), in any order: on Ray Data, a core each, or here if the job was too small to start Ray."""
+    if shards:
+        with step(description, len(shards)) as show:
+            for done, result in enumerate(_on_ray(task, shards, gpu) if connected() else map(task, shards), 1):
+                show(done)
+                yield result
+
+
+def _on_ray(task: Callable[[int], Result], shards: Sequence[int], gpu: bool) -> Iterator[Result]:
     import ray.data
 
-    if not shards:
-        return
-
-    def run(row: dict[str, Any]) -> dict[str, str]:
+    def run(row: dict[str, Any]) -> dict[str, bytes]:
         from threadpoolctl import threadpool_limits
 
         try:
             with threadpool_limits(1):
-                task(shards[row["id"]])
-        except InputError as error:
-            return {"refusal": str(error)}
-        return {"refusal": ""}
+                return {"outcome": pickle.dumps(task(shards[row["id"]]))}
+        except PLAIN_ERRORS as error:
+            return {"outcome": pickle.dumps(error)}
 
     rows = ray.data.range(len(shards), override_num_blocks=len(shards))
-    with step(description, len(shards)) as show:
-        results = rows.map(run, num_gpus=1) if gpu and has_gpus() else rows.map(run)
-        for done, result in enumerate(results.iter_rows(), 1):
-            if result["refusal"]:
-                raise InputError(result["refusal"])
-            show(done)
+    share = GPU_SHARE if gpu and has_gpus() else 0
+    for row in rows.map(
+        run, num_cpus=1, num_gpus=share, compute=ray.data.TaskPoolStrategy(asked_workers())
+    ).iter_rows():
+        outcome = pickle.loads(row["outcome"])
+        if isinstance(outcome, PLAIN_ERRORS):
+            raise outcome
+        yield outcome
 
 
-def run_training(description: str, stage: Stage, steps: int, fit: Fit) -> None:
-    """Unless the stage is done, runs `fit` on a Ray Train worker, a GPU one if there is any."""
+def run_training(description: str, stage: Stage, steps: int, fit: Fit, parts: int = 1) -> None:
+    """Unless the stage is done, runs `fit` on Ray Train, on GPU workers if there are any.
+
+    A step of several `parts` is spread over as many workers as share them evenly.
+    """
     if stage.done:
         return
     import ray.train
-    from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-    with tempfile.TemporaryDirectory(prefix="bodysmith-") as scratch, step(description, steps) as show:
-        trainer = DataParallelTrainer(
-            lambda: train_stage(stage, fit),
-            scaling_config=ray.train.ScalingConfig(num_workers=1, use_gpu=has_gpus()),
-            run_config=ray.train.RunConfig(storage_path=scratch, failure_config=ray.train.FailureConfig(RESTARTS)),
-        )
-        with ThreadPool(1) as thread:
-            fitting = thread.apply_async(trainer.fit)
-            while not fitting.ready():
-                show(Checkpoints(stage).steps_done())
-                fitting.wait(POLL_SECONDS)
-            fitting.get()
+    gpus, scratch = capacity("GPU"), stage.folder / "_ray"
+    workers = max(count for count in range(1, min(gpus or slots(), slots()) + 1) if parts % count == 0)
+    resources = {"GPU": GPU_SHARE if parts == 1 else 1} if gpus else {"CPU": 1}
+    scratch.remove()
+    trainer = _trainer_type(workers)(
+        lambda: train_stage(stage, fit),
+        scaling_config=ray.train.ScalingConfig(num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources),
+        run_config=ray.train.RunConfig(
+            name=stage.folder.name,
+            storage_path=scratch.path,
+            storage_filesystem=scratch.filesystem,
+            failure_config=ray.train.FailureConfig(RESTARTS),
+        ),
+    )
+    with step(description, steps) as show:
+        fitting = _in_thread(trainer.fit)
+        while not wait([fitting], POLL_SECONDS).done:
+            show(Checkpoints(stage).steps_done())
+        for cause in getattr(fitting.exception(), "worker_failures", {}).values():
+            if isinstance(cause, PLAIN_ERRORS):
+                raise cause
+        fitting.result()
+    scratch.remove()
 
 
-def side_by_side(work: Callable[[Item], None], items: Iterable[Item]) -> None:
-    """Starts work(item) in order, as many at once as the cluster has cores."""
-    import ray
+def _trainer_type(workers: int) -> Any:
+    """One worker needs no process group, and starts seconds sooner without torch's trainer."""
+    if workers == 1:
+        from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-    with ThreadPool(max(1, min(16, int(ray.cluster_resources().get("CPU", 1))))) as threads:
-        for _ in threads.imap_unordered(work, items):
-            pass
+        return DataParallelTrainer
+    from ray.train.torch import TorchTrainer
+
+    return TorchTrainer
+
+
+def side_by_side(jobs: Sequence[Callable[[], None]]) -> None:
+    """Starts the jobs in order, as many at once as there are slots, which grow as nodes join."""
+    waiting, running = list(jobs), set[Future[None]]()
+    while waiting or running:
+        while waiting and len(running) < slots():
+            running.add(_in_thread(waiting.pop(0)))
+        finished, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
+        for job in finished:
+            job.result()
+
+
+def _in_thread(work: Callable[[], Result]) -> Future[Result]:
+    """Unlike an executor's, this thread does not hold the process up after an error or Ctrl-C."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,26 +1,37 @@
 """Every metric, for a pool from any generator."""
 
+from contextlib import nullcontext
+from functools import partial, reduce
+
+from bodysmith.actors import screening as actors
 from bodysmith.datasets.reading import Reading
-from bodysmith.formats.pools import Pool, read_piece
+from bodysmith.formats.pools import Pool
 from bodysmith.metrics.scores import Figures
-from bodysmith.pipelines.inputs import read_candidates
+from bodysmith.pipelines.cluster import gather_shards
+from bodysmith.pipelines.inputs import is_small, read_candidates
 from bodysmith.pipelines.progress import step
+from bodysmith.pipelines.resources import require_visible
+from bodysmith.pipelines.startup import connect
 from bodysmith.store.location import PathLike
+from bodysmith.store.ownership import MARKER
 from bodysmith.study.run import load_run
-from bodysmith.study.scoring import score_bodies, score_codes
+from bodysmith.study.scoring import score_bodies
 from bodysmith.study.selection import with_guards
+from bodysmith.study.tally import Tally
 
 
-def evaluate(run: PathLike, pool: PathLike, *, reading: Reading = Reading()) -> Figures:
+def evaluate(run: PathLike, pool: PathLike, *, reading: Reading = Reading(), address: str | None = None) -> Figures:
     """The figures that metrics.json has for an arm. Acceptance means something only for a raw pool."""
     study = load_run(run)
     candidates = read_candidates(study, pool, reading)
-    with step("screening and scoring"):
-        if isinstance(candidates, Pool):
-            space = study.stamped_space(candidates.stamp, candidates.pieces[0].file)
-            batches = (codes for piece in candidates.pieces for _, codes in read_piece(piece, space.dimension))
-            figures = score_codes(study, space, batches)
-        else:
+    if isinstance(candidates, Pool):
+        with nullcontext() if is_small(candidates) and not address else connect(address):
+            require_visible(study.folder / MARKER, candidates.pieces[0].file)
+            task, pieces = partial(actors.tally, study, candidates), range(len(candidates.pieces))
+            tally = reduce(Tally.merge, gather_shards("screening and scoring", task, pieces, gpu=True))
+        figures = tally.figures(study, study.stamped_space(candidates.stamp, candidates.pieces[0].file))
+    else:
+        with step("screening and scoring"):
             figures = score_bodies(study, candidates)
     return with_guards(figures, study.metrics["real"])
 

@@ -1,6 +1,6 @@
 """New bodies from a run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,20 +9,17 @@ import numpy as np
 from bodysmith.anthropometry.measurements import Tape, measurements_to_columns
 from bodysmith.errors import InputError
 from bodysmith.formats.export import Batch, check_output, write_bodies
-from bodysmith.formats.pools import SUFFIX, codes_to_table, write_tables
-from bodysmith.geometry.space import Space
+from bodysmith.pipelines.pools import write_pool
 from bodysmith.pipelines.progress import step
 from bodysmith.settings import check_seed
-from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
-from bodysmith.store.ownership import check_folder, claim_folder
-from bodysmith.study.drawing import Drawn, draw_raw, draw_screened, regroup
-from bodysmith.study.run import Run, load_run
+from bodysmith.study.drawing import regroup
+from bodysmith.study.request import Request
+from bodysmith.study.run import load_run
 from bodysmith.verifier.features import STAGES
 
-POOL = "pool"
-SHARD_ROWS = 500_000
 MESH_ROWS = 128
+VERDICTS = np.array([*(f"rejected: {stage}" for stage in STAGES), "accepted"])
 
 
 @dataclass(frozen=True)
@@ -38,83 +35,65 @@ class Generated:
 
 def generate(
     run: PathLike,
-    n: int,
+    n: int | None = None,
     *,
     out: PathLike,
+    candidates: int | None = None,
     arm: str | None = None,
     unscreened: bool = False,
     seed: int = 0,
     format: str | None = None,
     anatomy: bool = False,
     overwrite: bool = False,
+    address: str | None = None,
 ) -> Generated:
     """Writes n accepted bodies, none a copy of a training body, from the run's best arm or from `arm`.
 
     `out` is an .npz file, or a folder of ply (the default), obj, glb or parquet files. With `unscreened`
-    they are the arm's raw samples.
+    they are the arm's raw samples. With `candidates` in place of n, that many are drawn and those that
+    pass are kept, as Parquet. A large Parquet pool is drawn on Ray.
     """
     study, target = load_run(run), Location.of(out)
     check_seed(seed)
-    if n < 1:
-        raise InputError(f"the number of bodies must be at least 1, not {n}")
-    if format == "parquet":
-        check_folder(target, POOL)
-    else:
-        check_output(target, format, overwrite)
-    name = arm or study.metrics["best"]
-    generator = study.generator(name)
-    request = fingerprint(study.stages[f"model-{name}"], study.stages["verifier"], n, unscreened, seed)
+    count = n if candidates is None else candidates
+    if count is None or count < 1 or (n is not None and candidates is not None):
+        raise InputError("give either -n or --candidates, as a number of at least 1")
+    if candidates is not None and format not in (None, "parquet"):
+        raise InputError(f"--candidates writes a Parquet pool, not {format} files")
+    name = study.check_arm(arm or study.metrics["best"])
+    request = Request(study, name, seed, count, unscreened or candidates is not None, not unscreened)
+    if format == "parquet" or candidates is not None:
+        return Generated(str(target), name, *write_pool(request, target, overwrite, address))
+    check_output(target, format, overwrite)
     drawn = 0
 
-    with step(f"drawing from {name}", n) as show:
-
-        def watch(blocks: Iterator[Drawn]) -> Iterator[Drawn]:
-            nonlocal drawn
-            done = 0
-            for block in blocks:
-                drawn, done = int(block.ids[-1]) + 1, done + len(block.ids)
-                yield block
+    def batches() -> Iterator[Batch]:
+        nonlocal drawn
+        source, tape, done = request.source(), Tape(study.rig), 0
+        space = source.generator.space
+        with step(f"drawing from {name}", count, logged=False) as show:
+            for rows in regroup(source.first(request.count), MESH_ROWS):
+                vertices, verdicts = space.decode(rows.codes), study.verifier.judge_codes(space, rows.codes)
+                names = np.array([f"body-{row:06d}" for row in range(done, done + len(rows))])
+                origin = {"seed": np.full(len(rows), seed), "arm": np.full(len(rows), name), "id": rows.ids}
+                measures = measurements_to_columns(tape.measure(vertices))
+                drawn, done = int(rows.ids[-1]) + 1, done + len(rows)
+                yield Batch(vertices, names, origin | {"verdict": VERDICTS[verdicts.stage]} | measures)
                 show(done)
 
-        blocks = watch(draw_raw(generator, seed, n) if unscreened else draw_screened(study, generator, seed, n))
-        ready = chain([next(blocks)], blocks)  # an arm that gives nothing fails before anything is written
-        if format == "parquet":
-            _write_pool(target, ready, generator.space, request, overwrite)
-        else:
-            batches = _decode(study, generator.space, ready, {"seed": seed, "arm": name})
-            write_bodies(
-                target,
-                batches,
-                n,
-                study.rig.faces,
-                format=format,
-                fingerprint=request,
-                rig=study.rig,
-                anatomy=anatomy,
-                overwrite=overwrite,
-            )
-    return Generated(str(target), name, n, drawn)
-
-
-def _write_pool(folder: Location, blocks: Iterable[Drawn], space: Space, request: str, overwrite: bool) -> None:
-    with claim_folder(folder, POOL, request, own=r"\d+\.parquet", overwrite=overwrite) as stage:
-        for shard, rows in enumerate(regroup(blocks, SHARD_ROWS)):
-            write_tables(stage.shard(shard, SUFFIX), [codes_to_table(rows.ids, rows.codes, space.fingerprint)])
-        stage.finish()
-
-
-def _decode(run: Run, space: Space, blocks: Iterable[Drawn], origin: dict[str, object]) -> Iterator[Batch]:
-    tape, verdict_names, done = Tape(run.rig), np.array([*(f"rejected: {s}" for s in STAGES), "accepted"]), 0
-    for rows in regroup(blocks, MESH_ROWS):
-        vertices = space.decode(rows.codes)
-        names = np.array([f"body-{row:06d}" for row in range(done, done + len(vertices))])
-        done += len(vertices)
-        columns = {name: np.full(len(names), value) for name, value in origin.items()}
-        columns |= {
-            "id": rows.ids,
-            "verdict": verdict_names[run.verifier.judge_codes(space, rows.codes).stage],
-        }
-        yield Batch(vertices, names, columns | measurements_to_columns(tape.measure(vertices)))
+    rest = batches()
+    write_bodies(
+        target,
+        chain([next(rest)], rest),  # an arm that gives nothing fails before anything is written
+        count,
+        study.rig.faces,
+        format=format,
+        fingerprint=request.fingerprint,
+        rig=study.rig,
+        anatomy=anatomy,
+        overwrite=overwrite,
+    )
+    return Generated(str(target), name, count, drawn)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bodysmith.body.rig import Rig
 from bodysmith.datasets.reading import Reading
-from bodysmith.formats.pools import Pool, open_pool, pool_files, read_piece
+from bodysmith.formats.pools import PIECE_ROWS, Pool, open_pool, pool_files, read_piece
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.store.location import Location, PathLike
 from bodysmith.study.run import Run
@@ -31,3 +31,8 @@ def read_candidates(run: Run, where: PathLike, reading: Reading) -> Pool | Bodie
     pool = open_pool(files)
     next(read_piece(pool.pieces[0], run.stamped_space(pool.stamp, files[0]).dimension))
     return pool
+
+
+def is_small(pool: Pool) -> bool:
+    """Whether one task would read it all."""
+    return sum(piece.rows for piece in pool.pieces) <= PIECE_ROWS

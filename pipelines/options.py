@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -14,12 +15,24 @@ from bodysmith.errors import InputError
 Command = Callable[..., None]
 
 seed = click.option("--seed", type=int, default=0, help="The same seed gives the same bodies.")
-address = click.option("--address", help="A Ray cluster. By default the one on this machine, or else an embedded Ray.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier bodies at --out.")
 
 
 def out(what: str, metavar: str = "DIR") -> Callable[[Command], Command]:
     return click.option("--out", required=True, metavar=metavar, help=what)
+
+
+def address(command: Command) -> Command:
+    """--address, and --workers, which sets the variable that Python callers set."""
+
+    def limit(context: click.Context, option: click.Parameter, workers: int | None) -> None:
+        if workers:
+            os.environ["BODYSMITH_WORKERS"] = str(workers)
+
+    most = "Run this many tasks at once; by default, one a core."
+    command = click.option("--workers", type=click.IntRange(1), expose_value=False, callback=limit, help=most)(command)
+    where = "A Ray cluster. By default the one on this machine, or else an embedded Ray."
+    return click.option("--address", help=where)(command)
 
 
 def reading(command: Command) -> Command:

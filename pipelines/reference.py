@@ -10,8 +10,8 @@ from bodysmith.datasets.reading import Reading
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.metrics.scores import Figures
 from bodysmith.pipelines.inputs import read_or_sample
+from bodysmith.pipelines.job import working_in
 from bodysmith.pipelines.progress import step
-from bodysmith.pipelines.startup import connect
 from bodysmith.report.page import report_page
 from bodysmith.store.location import PathLike
 from bodysmith.store.ownership import claim_folder
@@ -46,7 +46,7 @@ def begin_run(run: Run, inputs: Inputs, address: str | None) -> Iterator[None]:
     if rig is None and not run.stage("rig").done:
         with step("fitting the open body"):
             rig = fit_rig(inputs.training, run.settings.verifier.supervision)
-    with claim_folder(run.folder, KIND), connect(address):
+    with claim_folder(run.folder, KIND), working_in(run.folder, address):
         once(run, "rig", "saving the rig", fitting.write_rig, rig)
         once(run, "bodies", "aligning", fitting.write_aligned, inputs.training)
         once(run, "space", "global PCA", fitting.write_space)

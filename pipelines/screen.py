@@ -7,11 +7,11 @@ from bodysmith.datasets.reading import Reading
 from bodysmith.formats.pools import SUFFIX, Pool, pool_fingerprint, write_tables
 from bodysmith.metrics.scores import Figures, acceptance_figures
 from bodysmith.pipelines.cluster import map_shards
-from bodysmith.pipelines.inputs import read_candidates
-from bodysmith.pipelines.startup import connect
+from bodysmith.pipelines.inputs import is_small, read_candidates
+from bodysmith.pipelines.job import working_in
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
-from bodysmith.store.ownership import check_folder, claim_folder
+from bodysmith.store.ownership import MARKER, check_folder, claim_folder
 from bodysmith.study.run import load_run
 from bodysmith.study.screening import screen_bodies
 from bodysmith.verifier.table import count_verdicts
@@ -24,7 +24,7 @@ def screen(
 ) -> Figures:
     """Writes verdicts, in the pool's order, as Parquet files in the folder `out`. Returns their counts.
 
-    A Parquet pool is screened on Ray Data. Meshes are screened as they are read, which is faster than
+    A large Parquet pool is screened on Ray Data. Meshes are screened as they are read, which is faster than
     sending them anywhere.
     """
     study, folder = load_run(run), Location.of(out)
@@ -35,7 +35,8 @@ def screen(
         shards = len(candidates.pieces) if isinstance(candidates, Pool) else 1
         missing = stage.missing(shards, SUFFIX)
         if missing and isinstance(candidates, Pool):
-            with connect(address):
+            reads = study.folder / MARKER, candidates.pieces[0].file
+            with working_in(folder, address, small=is_small(candidates), reads=reads):
                 map_shards("screening", partial(actors.screen, study, candidates, stage), missing)
         elif not isinstance(candidates, Pool):
             write_tables(stage.shard(0, SUFFIX), [screen_bodies(study.verifier, candidates)])

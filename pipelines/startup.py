@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from bodysmith.errors import InputError
+from bodysmith.pipelines.resources import asked_workers, require_workers
 
 OBJECT_STORE_BYTES = 256 << 20  # results go to stages, so little passes through it
 
@@ -21,6 +22,10 @@ def embedded_environment(home: Path) -> dict[str, str]:
     return {
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),
+        "AWS_CONFIG_FILE": os.environ.get("AWS_CONFIG_FILE", str(Path.home() / ".aws/config")),
+        "AWS_SHARED_CREDENTIALS_FILE": os.environ.get(
+            "AWS_SHARED_CREDENTIALS_FILE", str(Path.home() / ".aws/credentials")
+        ),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, and no route to a public server is probed
@@ -30,24 +35,25 @@ def embedded_environment(home: Path) -> dict[str, str]:
 
 
 @contextmanager
-def connect(address: str | None = None, cpus: int | None = None) -> Iterator[None]:
-    """Ray for one job: the caller's own, the cluster at `address` or on this machine, or else an embedded one.
-
-    An embedded Ray uses `cpus` cores, or all of them.
-    """
+def connect(address: str | None = None) -> Iterator[None]:
+    """Ray for one job: the caller's own, the cluster at `address` or on this machine, or else an embedded one."""
     import ray
 
     if ray.is_initialized():
+        require_workers()
         yield
         return
     with ExitStack() as stack:
         stack.enter_context(_quiet())
+        # Trainings save their own checkpoints, and this watcher costs each of them a process.
+        stack.enter_context(patch.dict(os.environ, RAY_TRAIN_ENABLE_PREEMPTION_WATCHER="0"))
         address = address or os.environ.get("RAY_ADDRESS") or _running_cluster()
         if address and address != "local":
             _join(address)
         else:
-            _embed(stack, cpus)
+            _embed(stack)
         stack.callback(ray.shutdown)
+        require_workers()
         yield
 
 
@@ -60,7 +66,7 @@ def _join(address: str) -> None:
         raise InputError(f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}") from error
 
 
-def _embed(stack: ExitStack, cpus: int | None) -> None:
+def _embed(stack: ExitStack) -> None:
     import ray
     from ray._private import ray_constants
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
@@ -76,7 +82,7 @@ def _embed(stack: ExitStack, cpus: int | None) -> None:
     with patch.dict(os.environ, private_home):
         ray.init(
             "local",
-            num_cpus=cpus,
+            num_cpus=asked_workers(),
             include_dashboard=False,
             object_store_memory=OBJECT_STORE_BYTES,
             num_gpus=None if _torch_has_cuda() else 0,

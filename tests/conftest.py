@@ -1,4 +1,6 @@
+import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -42,10 +44,9 @@ def scans(tmp_path_factory):
 def run_folder(scans, tiny_settings, tmp_path_factory):
     """A finished run on `scans` by two workers, with two people held out. Tests only read it."""
     from bodysmith.pipelines import augment
-    from bodysmith.pipelines.startup import connect
 
     folder = tmp_path_factory.mktemp("runs") / "run"
-    with connect(cpus=2):
+    with patch.dict(os.environ, BODYSMITH_WORKERS="2"):
         augment(scans, out=folder, hold_out="synthetic[27]", settings=tiny_settings)
     return folder
 

@@ -50,6 +50,7 @@ class Pools:
 class Training:
     steps: int = bounded(8_000, 1)
     batch: int = bounded(256, 1)
+    parts: int = bounded(1, 1)  # batches a step, whose gradients are averaged; workers share them out
     learning_rate: float = bounded(2e-3, 1e-8, 1)
     schedule: str = one_of("cosine", "constant")  # of the learning rate, after a short warm-up
     weight_decay: float = bounded(0.0, 0)

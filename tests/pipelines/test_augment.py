@@ -5,7 +5,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from bodysmith.pipelines import augment
-from bodysmith.pipelines.startup import connect
 from bodysmith.study.run import load_run
 
 ARMS = ["gpca", "dpca", "vae", "diffusion", "diffusion-gpca", "diffusion-dpca", "diffusion-selfaug"]
@@ -39,15 +38,17 @@ def test_the_report_is_one_offline_file_without_the_peoples_names(run, run_folde
     assert "http" not in "".join(piece[:12] for piece in page.split('="')) and "synthetic0" not in page
 
 
-def test_one_worker_finishes_an_interrupted_run_as_two_did(run, run_folder, scans, tiny_settings, tmp_path):
+def test_one_worker_finishes_an_interrupted_run_as_two_did(
+    run, run_folder, scans, tiny_settings, tmp_path, monkeypatch
+):
     folder = shutil.copytree(run_folder, tmp_path / "run")
     redone = ["pool-gpca", "model-diffusion-dpca", "pool-diffusion-dpca", "score-diffusion-dpca", "modes"]
     for name in redone:
         shutil.rmtree(folder / "stages" / run.stage(name).folder.name)
     (folder / "run.json").unlink()
     kept = modified(folder)
-    with connect(cpus=1):
-        assert augment(scans, out=folder, hold_out="synthetic[27]", settings=tiny_settings) == run.metrics
+    monkeypatch.setenv("BODYSMITH_WORKERS", "1")
+    assert augment(scans, out=folder, hold_out="synthetic[27]", settings=tiny_settings) == run.metrics
     after = modified(folder)
     assert all(after[name] == time for name, time in kept.items())
     for name in ("pool-gpca", "pool-diffusion-dpca"):

@@ -8,15 +8,16 @@ import pytest
 from bodysmith.errors import InputError
 from bodysmith.formats import pools
 from bodysmith.generators.generator import Generator
+from bodysmith.metrics.coverage import compare
 from bodysmith.pipelines import distances, evaluate, generate, screen
 from bodysmith.pipelines.startup import connect
 from bodysmith.shape.srnf import srnf_distances, vertices_to_srnf
-from bodysmith.study.drawing import draw_screened
+from bodysmith.study.drawing import Source
 
 
 @pytest.fixture(scope="module", autouse=True)
 def one_ray(run_folder):
-    with connect(cpus=2):
+    with connect():
         yield
 
 
@@ -46,10 +47,11 @@ def test_generated_bodies_all_pass_and_a_seed_repeats_them(run_folder, tmp_path)
     assert np.abs(b - c).max() > 0.01
 
 
-def test_a_generator_that_copies_the_training_bodies_gives_nothing(run):
-    copier = Generator(run.space, lambda rng, ids: run.real.scores[:2])
+def test_a_generator_that_copies_the_training_bodies_gives_nothing(run, monkeypatch):
+    monkeypatch.setattr("bodysmith.study.drawing.PATIENCE", 1000)
+    copier = Generator(run.space, lambda rng, ids: run.real.scores[ids % 2])
     with pytest.raises(InputError, match="copied a training body"):
-        next(draw_screened(run, copier, 0, 1))
+        next(Source(run, copier, 0, screened=True).first(1))
 
 
 def test_evaluate_reproduces_an_arms_figures(run, run_folder, tmp_path):
@@ -101,3 +103,17 @@ def test_distances_writes_the_matrix_and_the_modes(run, scans, tmp_path):
     np.testing.assert_allclose(np.load(tmp_path / "out/distances.npy"), srnf_distances(fields, fields), atol=1e-3)
     rows = (tmp_path / "out/modes.csv").read_text().splitlines()
     assert [int(row.split(",")[1]) for row in rows[1:]] == found.modes.labels.tolist()
+
+
+def test_a_pool_holds_the_same_rows_however_it_is_asked_for(run, run_folder, tmp_path):
+    made = generate(run_folder, 6000, out=tmp_path / "n", format="parquet", arm="dpca")
+    generate(run_folder, candidates=made.drawn, out=tmp_path / "candidates", arm="dpca")
+    pool = pq.read_table(tmp_path / "n")
+    assert len(pool) == 6000 < made.drawn and len(list((tmp_path / "n").glob("*.parquet"))) > 1
+    assert pool.equals(pq.read_table(tmp_path / "candidates"))
+    streamed = Source(run, run.generator("dpca"), 0, screened=True).first(6000)
+    assert pool["id"].to_pylist() == np.concatenate([group.ids for group in streamed]).tolist()
+    figures, whole = evaluate(run_folder, tmp_path / "n"), compare(run.real.scores, np.stack(pool["code"].to_numpy()))
+    assert figures["acceptance"] == 1
+    assert figures["whole_pool"]["coverage_radius"]["70"] == whole.coverage_radius(70)
+    assert figures["whole_pool"]["novelty_radius"]["70"] == pytest.approx(whole.novelty_radius(70), rel=1.1e-3)

@@ -44,7 +44,7 @@ def test_an_embedded_ray_listens_on_loopback_only_and_leaves_home_alone(tmp_path
     import psutil  # Ray's own copy
 
     monkeypatch.setenv("HOME", str(tmp_path))
-    with connect(cpus=1):
+    with connect():
         assert ray.get(ray.remote(lambda: os.environ["HOME"]).remote()) != str(tmp_path)
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         live = [process for process in processes if process.status() != psutil.STATUS_ZOMBIE]

@@ -27,3 +27,11 @@ def test_the_count_can_be_fixed():
     assert len(find_modes(blobs([60, 50, 40]), count=2).centres) == 2
     with pytest.raises(InputError, match="at most"):
         find_modes(blobs([4, 4]), count=6)
+
+
+def test_a_matrix_too_large_to_hold_is_clustered_in_strips(monkeypatch):
+    monkeypatch.setattr("bodysmith.shape.modes.SAMPLE", 100)
+    distances = blobs([150, 90, 61])
+    modes = find_modes(lambda: iter(np.array_split(distances, 7)))
+    np.testing.assert_array_equal(modes.labels, find_modes(distances).labels)
+    assert np.mean(modes.labels == np.repeat([0, 1, 2], [150, 90, 61])) > 0.75

@@ -33,7 +33,7 @@ def test_features_read_a_known_change(run):
     plain, longer, thinner = features(
         run, [body, scale_limb(run.rig, body, ARMS[0], along=1.25), scale_limb(run.rig, body, ARMS[1], across=0.7)]
     )
-    assert (longer / plain)[NAMES.index("left_right_arm_length")] == pytest.approx(1.25, abs=0.03)
+    assert (longer / plain)[NAMES.index("left_to_right_arm_length")] == pytest.approx(1.25, abs=0.03)
     assert (thinner / plain)[NAMES.index("right_forearm_area")] == pytest.approx(0.49, abs=0.03)
     assert (thinner / plain)[NAMES.index("left_forearm_area")] == pytest.approx(1, abs=0.01)
 

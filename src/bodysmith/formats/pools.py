@@ -55,6 +55,19 @@ def write_tables(file: Location, tables: Iterable[pa.Table]) -> None:
             writer.write_table(table, row_group_size=BATCH_ROWS)
 
 
+def count_rows(file: Location) -> int:
+    with _parquet(file) as parquet:
+        return int(parquet.metadata.num_rows)
+
+
+def truncate(file: Location, rows: int) -> int:
+    """Keeps a file's first rows, and gives the last one's id."""
+    with _parquet(file) as parquet:
+        table = parquet.read().slice(0, rows)
+    write_tables(file, [table])
+    return int(table["id"][-1].as_py())
+
+
 def pool_files(where: Location) -> list[Location]:
     """The Parquet files that a path names: itself, or what the folder holds."""
     files = [where / name for name in where.names() if name[0] not in "._"] if where.is_folder() else [where]

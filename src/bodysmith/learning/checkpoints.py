@@ -1,7 +1,6 @@
 """A training's checkpoint and progress, kept in its stage until the model is written."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ SECONDS = 10  # between checkpoints, at least
 @dataclass
 class Checkpoints:
     stage: Stage
-    on_save: Callable[["Progress"], None] = lambda progress: None
+    writes: bool = True  # of several workers that train one model, only the first does
     saved_at: float = field(default_factory=time.monotonic)
 
     def state(self) -> Arrays | None:
@@ -28,10 +27,11 @@ class Checkpoints:
 
     def report(self, progress: "Progress") -> None:
         """For the training loop to call."""
+        if not self.writes:
+            return
         (self.stage.folder / PROGRESS).write_json({"step": progress.step, "loss": progress.losses[-1]})
         if time.monotonic() - self.saved_at > SECONDS:
             (self.stage.folder / CHECKPOINT).write_arrays(progress.state())
-            self.on_save(progress)
             self.saved_at = time.monotonic()
 
     def steps_done(self) -> int:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 
 from bodysmith.arrays import Arrays
 from bodysmith.settings import Training
@@ -37,28 +37,34 @@ def train(
     """Minimises loss(batch, share of training done) with AdamW, and leaves the averaged weights in the model.
 
     Each step's randomness depends on the seed and the step alone, so a resumed training ends as an
-    unbroken one does. Returns the training curve.
+    unbroken one does. Workers in a torch process group share out each step's parts. Returns the training curve.
     """
     weights: list[Tensor] = list(model.parameters())
     averages = [weight.detach().clone() for weight in weights]
     optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
     first, losses = (0, []) if state is None else _restore(state, weights, averages, optimiser)
+    rank, workers = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
     recent: list[Tensor] = []
     with torch.random.fork_rng(devices=[]):
         for step in range(first, schedule.steps):
-            rng = np.random.default_rng([seed, step])
-            torch.manual_seed(int(rng.integers(1 << 62)))
             done = step / schedule.steps
             rate = min(1, (done + 1 / schedule.steps) / WARM_UP)
             rate *= (1 + math.cos(math.pi * done)) / 2 if schedule.schedule == "cosine" else 1
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * rate
-            value = loss(batches(rng), done)
             optimiser.zero_grad()
-            value.backward()
+            value = torch.zeros((), device=weights[0].device)
+            for part in range(rank, schedule.parts, workers):
+                rng = np.random.default_rng([seed, step, part])
+                torch.manual_seed(int(rng.integers(1 << 62)))
+                share = loss(batches(rng), done) / schedule.parts
+                share.backward()
+                value += share.detach()
+            if workers > 1:
+                _sum_over_workers([value, *(weight.grad for weight in weights if weight.grad is not None)])
             optimiser.step()
             with torch.no_grad():  # the decay warms up, or a short training would average in its random start
                 torch._foreach_lerp_(averages, weights, 1 - min(schedule.ema, (1 + step) / (10 + step)))
-            recent.append(value.detach())
+            recent.append(value)
             if (step + 1) * REPORTS // schedule.steps > step * REPORTS // schedule.steps:
                 losses.append(float(torch.stack(recent).mean()))
                 recent.clear()
@@ -68,6 +74,13 @@ def train(
     with torch.no_grad():
         torch._foreach_copy_(weights, averages)
     return losses
+
+
+def _sum_over_workers(tensors: list[Tensor]) -> None:
+    flat = torch.cat([tensor.reshape(-1) for tensor in tensors])
+    distributed.all_reduce(flat)
+    for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
+        tensor.copy_(total.view_as(tensor))
 
 
 def _snapshot(

@@ -69,7 +69,7 @@ def _rejected(run: Run, samples: Bodies, arm: str) -> list[Picture]:
     for row in rows[np.linspace(0, len(rows) - 1, min(REJECTED_SHOWN, len(rows))).astype(int)]:
         feature = FEATURES[verdicts.feature[row]]
         colours = np.where(np.isin(run.rig.parts, feature.parts)[:, None], OFFENDING, CLAY)
-        caption = f"{arm}: {feature.name.replace('_', ' ')}, z = {verdicts.z[row]:+.1f}"
+        caption = f"{feature.title}\nz = {verdicts.z[row]:+.1f}, {arm}"
         pictures.append(_picture(samples, row, caption, colours))
     return pictures
 

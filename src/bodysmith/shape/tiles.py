@@ -52,16 +52,20 @@ def write_tile(stage: Stage, bodies: Bodies, tiling: Tiling, tile: int) -> None:
         np.save(stream, distances)
 
 
-def read_tiles(stage: Stage, tiling: Tiling) -> Iterator[tuple[int, int, Floats]]:
-    """Each tile's first row, first column and distances."""
-    for tile, (top, left) in enumerate(tiling.corners):
-        yield top, left, np.load(io.BytesIO(stage.shard(tile, ".npy").read()))
+def read_strips(stage: Stage, tiling: Tiling) -> Iterator[Floats]:
+    """The rows of the whole matrix, (side, n) at a time."""
+    number = {tuple(corner): tile for tile, corner in enumerate(tiling.corners.tolist())}
+
+    def tile_at(top: int, left: int) -> Floats:
+        if top > left:
+            return tile_at(left, top).T
+        return np.asarray(np.load(io.BytesIO(stage.shard(number[top, left], ".npy").read())))
+
+    starts = range(0, tiling.count, tiling.side)
+    for top in starts:
+        yield np.hstack([tile_at(top, left) for left in starts])
 
 
 def read_matrix(stage: Stage, tiling: Tiling) -> Floats:
     """The whole matrix (n, n)."""
-    matrix = np.empty((tiling.count, tiling.count), np.float32)
-    for top, left, tile in read_tiles(stage, tiling):
-        rows, columns = slice(top, top + tiling.side), slice(left, left + tiling.side)
-        matrix[rows, columns], matrix[columns, rows] = tile, tile.T
-    return matrix
+    return np.concatenate(list(read_strips(stage, tiling)))

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,8 +82,13 @@ class Location:
     @contextmanager
     def writer(self) -> Iterator[pa.NativeFile]:
         """A stream whose file appears whole or not at all."""
-        # An object store shows an object only once it is closed; a disk needs a rename.
-        draft = self.parent / f"{PARTIAL_PREFIX}{uuid.uuid4().hex}" if self.is_local else self
+        if not self.is_local:  # an object appears when its upload ends, so only finished contents are sent
+            with tempfile.NamedTemporaryFile() as spool:
+                with pa.OSFile(spool.name, "wb") as stream:
+                    yield stream
+                fs.copy_files(spool.name, self.path, fs.LocalFileSystem(), self.filesystem, use_threads=False)
+            return
+        draft = self.parent / f"{PARTIAL_PREFIX}{uuid.uuid4().hex}"
         self.parent.make_folder()
         try:
             with self.filesystem.open_output_stream(draft.path, compression=None) as stream:
@@ -90,8 +96,7 @@ class Location:
         except BaseException:
             draft.remove()
             raise
-        if self.is_local:
-            self.filesystem.move(draft.path, self.path)
+        self.filesystem.move(draft.path, self.path)
 
     def read(self) -> bytes:
         with self.reader() as stream:

@@ -1,5 +1,7 @@
 """The stages that are fitted in closed form. Each writes its stage."""
 
+from functools import partial
+
 import numpy as np
 
 from bodysmith.body.orientation import upright
@@ -11,7 +13,7 @@ from bodysmith.metrics.strain import fit_strain
 from bodysmith.shape.modes import Modes, find_modes
 from bodysmith.shape.pca import Pca, fit_local_pcas, fit_pca
 from bodysmith.shape.template import align_bodies, find_template
-from bodysmith.shape.tiles import Tiling, read_matrix
+from bodysmith.shape.tiles import Tiling, read_strips
 from bodysmith.store.bodies import store_bodies
 from bodysmith.store.records import read_record, write_record
 from bodysmith.store.stage import Stage
@@ -64,7 +66,7 @@ def mode_bodies(run: Run) -> Bodies:
 
 def write_modes(stage: Stage, run: Run) -> None:
     bodies, shape = mode_bodies(run), run.settings.shape
-    modes = find_modes(read_matrix(run.stage("distances"), Tiling.of(bodies)), shape.modes)
+    modes = find_modes(partial(read_strips, run.stage("distances"), Tiling.of(bodies)), shape.modes)
     write_record(stage.folder / "modes.npz", modes)
     pcas = fit_local_pcas(bodies, modes.labels, run.space.template, shape.components, shape.mode_variance)
     for mode, pca in enumerate(pcas):

@@ -88,9 +88,16 @@ class Run:
     def verifier(self) -> Verifier:
         return read_record(self.stage("verifier").folder / "verifier.npz", Verifier)
 
-    def generator(self, arm: str, device: str = "cpu") -> Generator:
+    def check_arm(self, arm: str) -> str:
         if arm not in self.arms:
             raise InputError(f"{self.folder}: has no arm {arm!r}; choose from {', '.join(self.arms)}")
+        return arm
+
+    def is_neural(self, arm: str) -> bool:
+        """Whether drawing from it gains from a GPU."""
+        return bool(self.stage(f"model-{arm}").summary()["kind"] != "gaussians")
+
+    def generator(self, arm: str, device: str = "cpu") -> Generator:
         model = read_model(self.stage(f"model-{arm}"))
         return Generator(self.arm_space(arm, device), load_sampler(model, device))
 

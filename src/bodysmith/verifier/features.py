@@ -19,20 +19,24 @@ class Feature:
     floor: float  # the least sigma, as a share of the mean: a few people understate how people differ
     parts: tuple[J, ...]  # what it concerns, for pictures
 
+    @property
+    def title(self) -> str:
+        return self.name.replace("_to_", " / ").replace("_", " ")
+
 
 LEFT_ARM, RIGHT_ARM = (J.LEFT_SHOULDER, J.LEFT_ELBOW), (J.RIGHT_SHOULDER, J.RIGHT_ELBOW)
 LEFT_LEG, RIGHT_LEG = (J.LEFT_HIP, J.LEFT_KNEE), (J.RIGHT_HIP, J.RIGHT_KNEE)
 ARMS, LEGS = LEFT_ARM + RIGHT_ARM, LEFT_LEG + RIGHT_LEG
 
 FEATURES = (
-    Feature("left_right_arm_length", "length", 0.02, ARMS),
-    Feature("left_right_leg_length", "length", 0.02, LEGS),
-    Feature("arm_leg_length", "length", 0.02, ARMS + LEGS),
-    Feature("forearm_upper_arm_length", "length", 0.02, ARMS),
-    Feature("left_right_arm_volume", "volume", 0.04, ARMS),
-    Feature("left_right_leg_volume", "volume", 0.04, LEGS),
-    Feature("arm_leg_volume", "volume", 0.15, ARMS + LEGS),
-    Feature("head_arm_volume", "volume", 0.15, (J.HEAD, *ARMS)),
+    Feature("left_to_right_arm_length", "length", 0.02, ARMS),
+    Feature("left_to_right_leg_length", "length", 0.02, LEGS),
+    Feature("arm_to_leg_length", "length", 0.02, ARMS + LEGS),
+    Feature("forearm_to_upper_arm_length", "length", 0.02, ARMS),
+    Feature("left_to_right_arm_volume", "volume", 0.04, ARMS),
+    Feature("left_to_right_leg_volume", "volume", 0.04, LEGS),
+    Feature("arm_to_leg_volume", "volume", 0.15, ARMS + LEGS),
+    Feature("head_to_arm_volume", "volume", 0.15, (J.HEAD, *ARMS)),
     Feature("left_upper_arm_area", "area", 0.2, (J.LEFT_SHOULDER,)),
     Feature("left_forearm_area", "area", 0.2, (J.LEFT_ELBOW,)),
     Feature("right_upper_arm_area", "area", 0.2, (J.RIGHT_SHOULDER,)),

@@ -1,0 +1,23 @@
+"""What every job that writes a folder does first."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+
+from bodysmith.pipelines.progress import recording
+from bodysmith.pipelines.resources import require_visible
+from bodysmith.pipelines.startup import connect
+from bodysmith.store.location import Location
+from bodysmith.store.ownership import MARKER
+
+
+@contextmanager
+def working_in(
+    folder: Location, address: str | None, *, small: bool = False, reads: Sequence[Location] = ()
+) -> Iterator[None]:
+    """Ray for a job in a folder that it has claimed, once every node is known to see that and the files it reads.
+
+    A `small` job would be over before Ray had started, and runs in this process unless given an address.
+    """
+    with recording(folder), nullcontext() if small and not address else connect(address):
+        require_visible(folder / MARKER, *reads)
+        yield

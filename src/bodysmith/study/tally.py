@@ -1,0 +1,48 @@
+"""What scoring keeps of a pool of any size. Tallies of its pieces merge in any order."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.formats.pools import Piece, read_piece
+from bodysmith.geometry.space import Space
+from bodysmith.metrics.scores import Figures
+from bodysmith.metrics.survey import Survey, survey
+from bodysmith.study.run import Run
+from bodysmith.study.scoring import count_by_both_rules, pool_figures
+
+
+@dataclass(frozen=True)
+class Tally:
+    counts: Ints  # from `count_by_both_rules`
+    codes: Floats  # (at most `wanted`, d) the accepted ones with the lowest random keys: a uniform draw
+    keys: Floats
+    wanted: int
+    survey: Survey
+
+    def merge(self, other: "Tally") -> "Tally":
+        codes, keys = np.concatenate([self.codes, other.codes]), np.concatenate([self.keys, other.keys])
+        lowest = np.argsort(keys)[: self.wanted]
+        return Tally(
+            self.counts + other.counts, codes[lowest], keys[lowest], self.wanted, self.survey.merge(other.survey)
+        )
+
+    def figures(self, run: Run, space: Space) -> Figures:
+        drawn = run.score_codes(space, self.codes[np.argsort(self.keys)[: self.wanted]])
+        return pool_figures(run, self.counts, drawn, space) | {"whole_pool": self.survey.radii()}
+
+
+def tally_piece(run: Run, space: Space, piece: Piece) -> Tally:
+    rng = np.random.default_rng(piece.start)
+
+    def tally(codes: Floats) -> Tally:
+        features = run.verifier.code_features(space, codes)
+        passed = codes[run.verifier.calibration.judge(features).accepted]
+        reach = survey(run.real.scores, run.score_codes(space, passed).scores)
+        return Tally(
+            count_by_both_rules(run, features), passed, rng.random(len(passed)), run.settings.pools.scored, reach
+        )
+
+    return reduce(Tally.merge, (tally(codes) for _, codes in read_piece(piece, space.dimension)))
