@@ -52,7 +52,7 @@ class Puppet:
         transforms[..., 3] += pose.shift
         blended = (self.weights @ transforms[..., :3].reshape(24, 9)).reshape(-1, 3, 3)
         moved_joints = apply(transforms[..., :3], joints) + transforms[..., 3]
-        return Posed(self, pose, rest, transforms, blended, skin(rest, self.weights, transforms), moved_joints)
+        return Posed(self, pose, rest, joints, transforms, blended, skin(rest, self.weights, transforms), moved_joints)
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ class Posed:
     puppet: Puppet
     pose: Pose
     rest: Floats  # (N, 3) shaped
+    rest_joints: Floats  # (24, 3)
     transforms: Floats  # (24, 3, 4)
     blended: Floats  # (N, 3, 3) the linear part of each point's motion
     points: Floats  # (N, 3)

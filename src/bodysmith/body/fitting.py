@@ -74,7 +74,7 @@ def fit_body(vertices: Floats, faces: Ints) -> Fit:
         rotations=Rotation.from_rotvec(posed.pose.turns).as_matrix(),
         transforms=np.dstack([posed.transforms[..., :3], centre + scale * posed.transforms[..., 3]]),
         rest=scale * posed.rest,
-        rest_joints=scale * (posed.puppet.joints + posed.puppet.joint_directions @ posed.pose.shape),
+        rest_joints=scale * posed.rest_joints,
         limbs=limbs[patches.owners],
         scale=scale,
         error=scale * float(np.average(np.sqrt(squares), weights=patches.areas)),

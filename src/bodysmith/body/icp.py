@@ -78,7 +78,7 @@ def iterate(puppet: Puppet, body: Samples, pose: Pose, surface: Samples, schedul
         posed = posed.step(stiffness, pull, schedule.rigidity)
     bends = normals - surface.normals[other]
     squares = depths**2 + lengths**2 / (lengths + 0.08**2) + (NORMAL_LENGTH / 2) ** 2 * _dot(bends, bends)
-    return Match(posed, np.bincount(own, areas * squares / (1 + squares / 0.1**2)))
+    return Match(posed, _gather(own, (areas * squares / (1 + squares / 0.1**2))[:, None], count)[:, 0])
 
 
 def _dot(left: Floats, right: Floats) -> Floats:

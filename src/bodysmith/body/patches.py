@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from bodysmith.arrays import Floats, Ints
 from bodysmith.errors import InputError
+from bodysmith.geometry.rigid import centroids
 from bodysmith.geometry.topology import faces_to_boundary, faces_to_half_edges
 
 AREA = 1.8  # Every surface is scaled to an adult's area, so the fitter's lengths read as an adult's metres.
@@ -37,14 +38,16 @@ class Patches:
     def thin(self, spacing: float) -> tuple[Ints, Floats]:
         """Patches (k,) about `spacing` apart, and the area (k,) that each stands for."""
         chosen, owners = _cover(self.graph.indptr, self.graph.indices, self.graph.data, spacing)
-        return chosen, np.bincount(owners, self.areas)
+        return chosen, np.bincount(owners, self.areas).astype(np.float64)
 
 
 def mesh_to_patches(vertices: Floats, faces: Ints) -> Patches:
     """Patches of a mesh (V, 3), (F, 3). Only lengths decide them, so they follow a rigid motion."""
-    points = np.asarray(vertices, np.float64)
-    if not np.isfinite(points[faces]).all():
+    if not len(faces):
+        raise InputError("it has no faces")
+    if not np.isfinite(vertices[faces]).all():
         raise InputError("some of its coordinates are not finite")
+    points: Floats = np.nan_to_num(vertices.astype(np.float64), posinf=0, neginf=0)
     faces, areas, seams = _largest_piece(points, faces)
     centre, scale = areas @ points[faces].mean(1) / areas.sum(), float(np.sqrt(areas.sum() / AREA))
     points, faces = _subdivide((points - centre) / scale, faces, areas / scale**2)
@@ -52,13 +55,12 @@ def mesh_to_patches(vertices: Floats, faces: Ints) -> Patches:
     graph = mesh_to_graph(points, faces, seams)
     seeds, owners = _cover(graph.indptr, graph.indices, graph.data, SPACING)
     vectors = _area_vectors(points, faces)
-    vectors *= np.copysign(1, np.sum(vectors * points[faces[:, 0]]))  # inside out if the volume is negative
     shares = _incidence(owners[faces], len(seeds)) / 3
     areas = shares @ np.linalg.norm(vectors, axis=1) + 1e-12
     steps = mesh_to_graph(points[seeds], owners[faces], owners[seams])
     chords = mesh_to_graph(points[seeds], faces[:0], np.column_stack((steps + steps @ steps).nonzero()))
     owners = owners[weld(vertices)]
-    loose = np.nan_to_num(points[: len(owners)][owners < 0], posinf=0, neginf=0)
+    loose = points[: len(owners)][owners < 0]
     owners[owners < 0] = KDTree(points[seeds]).query(loose)[1]
     return Patches(seeds, owners, points[seeds], shares @ vectors / areas[:, None], areas, chords, centre, scale)
 
@@ -96,8 +98,10 @@ def vertex_normals(points: Floats, faces: Ints) -> Floats:
 
 
 def _area_vectors(points: Floats, faces: Ints) -> Floats:
+    """Each face's normal times its area, (F, 3): outwards, even on a mesh that is inside out."""
     a, b, c = (points[corner] for corner in faces.T)
-    return np.cross(b - a, c - a) / 2
+    vectors = np.cross(b - a, c - a)
+    return np.asarray(vectors * np.copysign(0.5, np.vdot(vectors, a - centroids(a))))
 
 
 def _incidence(faces: Ints, vertex_count: int) -> csr_array:

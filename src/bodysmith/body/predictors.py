@@ -4,6 +4,7 @@ import numpy as np
 
 from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.body.articulation import Pose, Puppet
+from bodysmith.body.patches import spread_vertices
 from bodysmith.body.priors import TREE_STEPS, bone_directions
 
 NEIGHBOURS = 40
@@ -13,8 +14,10 @@ PENALTIES = np.geomspace(0.002, 0.2, 7) ** 2  # the candidates for lambda, squar
 FOLDS = 5
 
 
-def choose_neighbours(rest: Floats, parts: Ints, joints: Floats) -> Ints:
+def choose_neighbours(rest: Floats, faces: Ints, parts: Ints, joints: Floats) -> Ints:
     """For each joint (24, 3), the 40 of the vertices `rest` (V, 3) that ring it most closely and evenly."""
+    usable = spread_vertices(rest, faces, 0.005)  # never an eyeball's, nor one that no face uses
+    rest, parts = rest[usable], parts[usable]
     neighbours = np.empty((24, NEIGHBOURS), np.int64)
     for joint, axis in enumerate(bone_directions(joints)):
         offsets = rest - joints[joint]
@@ -26,10 +29,10 @@ def choose_neighbours(rest: Floats, parts: Ints, joints: Floats) -> Ints:
         merit = -np.square(lengthwise) - np.log(distances[near]) - 1e3 * foreign[near]
         clearance = np.full(len(near), 2.0)
         for slot in range(NEIGHBOURS):
-            best = np.argmax(merit + np.log(clearance))
+            best = np.argmax(merit + np.log(clearance))  # near the joint's plane, in a direction not yet taken
             neighbours[joint, slot], merit[best] = near[best], -np.inf
             clearance = np.minimum(clearance, 1 + 1e-6 - directions @ directions[best])
-    return neighbours
+    return usable[neighbours]
 
 
 def simulate_prior(puppet: Puppet) -> Floats:
@@ -42,7 +45,7 @@ def simulate_prior(puppet: Puppet) -> Floats:
     for _ in range(SIMULATED_POSES):
         angles = 0.7 * random.normal(size=(24, 3)) * np.nan_to_num(prior.spreads, posinf=0)
         angles[:, 0] = angles[:, 0].clip(*prior.limits.T)
-        shape = random.normal(size=puppet.directions.shape[-1])
+        shape = random.standard_normal(puppet.directions.shape[2:])
         posed = puppet.posed(Pose(np.einsum("ja,jab->jb", angles, prior.axes), np.zeros(3), shape))
         offsets.append(posed.points.reshape(24, NEIGHBOURS, 3) - posed.joints[:, None])
     return _ridge(_moments(np.array(offsets)), np.full((24, NEIGHBOURS), 1 / NEIGHBOURS), 3 * ROUGHNESS**2)

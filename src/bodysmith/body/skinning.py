@@ -25,13 +25,13 @@ def joint_transforms(rest_joints: Array, rotations: Array) -> Array:
     """
     library = _library(rotations)
     pivots = rest_joints[..., None]
-    shifts = pivots - rotations @ pivots
+    shifts: Any = pivots - rotations @ pivots
     local = library.concatenate([library.broadcast_to(rotations, (*shifts.shape[:-1], 3)), shifts], axis=-1)
     last_row = library.zeros_like(local[..., :1, :])
     last_row[..., 3] = 1
-    root, *steps = library.moveaxis(library.concatenate([local, last_row], axis=-2), -3, 0)
-    world = [root]
-    for step, parent in zip(steps, PARENTS[1:], strict=True):
+    steps: Any = list(library.moveaxis(library.concatenate([local, last_row], axis=-2), -3, 0))
+    world = [steps[0]]
+    for step, parent in zip(steps[1:], PARENTS[1:], strict=True):
         world.append(world[parent] @ step)
     transforms: Array = library.stack(world, axis=-3)[..., :3, :]
     return transforms

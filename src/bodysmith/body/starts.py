@@ -39,10 +39,10 @@ def thread_rings(rings: Puppet, centres: Floats) -> Pose:
 
 
 def standing(body: Puppet, points: Floats, areas: Floats) -> list[Pose]:
-    """A body with hanging arms, along the principal axes of centred points (N, 3), the four ways round."""
-    _, across, up = np.linalg.eigh((areas * points.T) @ points)[1].T
+    """A body with hanging arms, along the principal axes of centred points (N, 3), every way round."""
+    thin, wide, up = np.linalg.eigh((areas * points.T) @ points)[1].T
     poses = []
-    for x, y in product((across, -across), (up, -up)):
+    for x, y in product((wide, -wide, thin, -thin), (up, -up)):
         motion = np.eye(4)
         motion[:3, :3] = np.column_stack([x, y, np.cross(x, y)])
         motion[:3, 3] = -motion[:3, :3] @ body.joints[0]

@@ -46,9 +46,9 @@ def label_parts(weights: Floats, vertices: Floats, faces: Ints, scale: float) ->
     same = weld(vertices)
     graph = mesh_to_graph(vertices, same[faces])
     links = (graph > 0) + eye_array(len(vertices))
-    average = diags_array(1 / links.sum(1)) @ links
+    average = (diags_array(1 / links.sum(1)) @ links).astype(np.float32)
     votes = weights.astype(np.float32)
-    for _ in range(int(np.clip((BORDER_BLUR * scale / np.median(graph.data)) ** 2, 1, 30))):
+    for _ in range(min(round((BORDER_BLUR * scale / np.median(graph.data)) ** 2), 30)):
         votes = average @ votes
     parts = votes.argmax(1)
     return np.asarray(parts[_nearest_settled(graph, parts)[same]])
