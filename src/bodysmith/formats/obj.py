@@ -1,0 +1,51 @@
+"""Wavefront OBJ. Only `v` and `f` lines count, so seams, normals, groups and materials move no vertex."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.formats.mesh import (
+    MAX_FACES,
+    MAX_VERTICES,
+    Mesh,
+    check_limit,
+    lines_to_points,
+    polygons_to_triangles,
+)
+
+VERTEX = re.compile(rb"\n[ \t]*v[ \t]+(\S[^\n]*)")
+FACE = re.compile(rb"\n[ \t]*f[ \t]([^\n]*)")
+
+
+def parse_obj(data: bytes) -> Mesh:
+    text = b"\n" + data
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\\" in text:  # a face may go on over several lines; a comment may end in a Windows path
+        text = re.sub(rb"\\\n(?=[ \t]*[-+.\d])", b" ", text)
+    check_limit(text.count(b"\nv "), MAX_VERTICES, "vertices")
+    check_limit(text.count(b"\nf "), MAX_FACES, "faces")
+    vertices = lines_to_points(VERTEX.findall(text))
+    corners, sizes, triangles = _parse_faces(b"\n".join(FACE.findall(text)))
+    if (corners < 0).any():  # these count back from the last vertex above their line
+        above = np.searchsorted(*([line.start() for line in kind.finditer(text)] for kind in (VERTEX, FACE)))
+        corners = np.where(corners < 0, corners + 1 + np.repeat(above, sizes), corners)
+        triangles = polygons_to_triangles(corners - 1, sizes)
+    return Mesh(vertices, triangles)
+
+
+def obj_encoder(faces: Ints) -> Callable[[Floats], bytes]:
+    """A function from vertices (V, 3) to a file. Nine digits bring every float32 back exactly."""
+    tail = b"f %d %d %d\n" * len(faces) % tuple((faces + 1).ravel().tolist())
+    return lambda vertices: b"v %.9g %.9g %.9g\n" * len(vertices) % tuple(vertices.ravel().tolist()) + tail
+
+
+@lru_cache(maxsize=1)  # registered meshes repeat their faces word for word
+def _parse_faces(text: bytes) -> tuple[Ints, Ints, Ints]:
+    bare = re.sub(rb"/\S*|#[^\n]*", b"", text)
+    sizes = np.array([len(line.split()) for line in bare.splitlines()], np.int64)
+    corners = np.array(list(map(int, bare.split())), np.int64)
+    return corners, sizes, polygons_to_triangles(corners - 1, sizes)
