@@ -1,0 +1,52 @@
+"""How fast and how steady the measurements are.
+
+python benchmarks/measuring.py [DATA...]   (the sample set by default; DATA needs several poses of each person)
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from timing import seconds
+
+from bodysmith.anthropometry.measurements import MEASUREMENTS, Tape, measurements_to_columns
+from bodysmith.body.model import open_body
+from bodysmith.body.rigging import fit_rig, model_to_rig
+from bodysmith.datasets.reading import Reading
+from bodysmith.datasets.sample import synthetic_people, synthetic_takes
+from bodysmith.pipelines.inputs import read_or_sample
+
+BODIES = 500
+STRANGERS = 60
+
+
+def transfer_errors() -> np.ndarray:
+    """Posed synthetic people under one shared tape, against a tape drawn on each one's own body at rest."""
+    rig = model_to_rig(open_body())
+    rests = [take.person.rest for take in synthetic_takes(STRANGERS)]
+    own = np.concatenate([Tape(replace(rig, rest=rest)).measure(rest[None]) for rest in rests])
+    return np.abs(Tape(rig).measure(synthetic_people(STRANGERS).load()) / own - 1).mean(0)
+
+
+def main() -> None:
+    bodies, rig = read_or_sample(sys.argv[1:], Reading())
+    bodies = bodies.spread(BODIES)
+    rig, vertices = rig or fit_rig(bodies), bodies.load()
+    tape = Tape(rig)
+    values = tape.measure(vertices)
+    print(f"{len(bodies)} bodies of {bodies.vertex_count} vertices, one core")
+    print(f"drawing the tape: {1000 * seconds(lambda: Tape(rig)):.0f} ms")
+    print(f"measuring: {1000 * seconds(lambda: tape.measure(vertices)) / len(bodies):.2f} ms a body")
+
+    people = [values[bodies.people == person] for person in np.unique(bodies.people)]
+    spreads = np.mean([own.std(0, ddof=1) / own.mean(0) for own in people], axis=0)
+    heights = [own[:, 0].mean() for own in people]
+    print(f"people's heights: {100 * min(heights):.1f} to {100 * max(heights):.1f} cm")
+    means = measurements_to_columns(values.mean(0, keepdims=True))
+    print(f"{'':15} {'mean':>6} {'sd over poses':>14} {'shared tape':>12}")
+    for name, spread, error in zip(MEASUREMENTS, spreads, transfer_errors(), strict=True):
+        print(f"{name:15} {means[name][0]:6.1f} {spread:14.1%} {error:12.1%}")
+
+
+if __name__ == "__main__":
+    main()
