@@ -1,20 +1,24 @@
 """All pairwise elastic distances, and the modes."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from bodysmith.actors.distances import measure_tile
-from bodysmith.arrays import Floats, Strings
-from bodysmith.datasets.reader import read_bodies
+from bodysmith.actors.distances import measure_tile, refine_pairs
+from bodysmith.arrays import Arrays, Floats, Ints, Strings
+from bodysmith.datasets.reader import Unregistered, read_bodies
 from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 from bodysmith.formats.table import columns_to_csv
+from bodysmith.geometry.bodies import Bodies
 from bodysmith.pipelines.cluster import map_shards
+from bodysmith.pipelines.job import working_in
 from bodysmith.pipelines.progress import step
-from bodysmith.pipelines.startup import connect
+from bodysmith.registration.population import gap_figures, sample_pairs
+from bodysmith.settings import check_seed
 from bodysmith.shape.modes import Modes, find_modes
 from bodysmith.shape.tiles import Tiling, read_matrix
 from bodysmith.store.bodies import store_bodies
@@ -25,48 +29,82 @@ from bodysmith.store.stage import Stage
 
 KIND = "distances"
 VERSION = 1
-MATRIX, TABLE, WORK = "distances.npy", "modes.csv", "_work"
+MATRIX, TABLE, REFINED, WORK = "distances.npy", "modes.csv", "refined.csv", "_work"
+MOST_PAIRS = 2500  # that are refined unless they were asked for by name or number: about half a core-hour
+PAIRS_A_TASK = 4
 
 
 @dataclass(frozen=True)
 class Distances:
     names: Strings  # (n,)
-    matrix: Floats  # (n, n) metres
+    matrix: Floats  # (n, n) metres, over rotations alone
     modes: Modes
+    pairs: Ints  # (k, 2) rows whose reparameterisations were searched
+    refined: Floats  # (k,) their distances then
 
     def __str__(self) -> str:
         n, modes = len(self.names), self.modes
         found = f"modes: {len(modes.centres)}; outliers: {modes.outliers:.1%}"
-        return f"{n * (n - 1) // 2:,} distances among {n:,} bodies; {found}"
+        line = f"{n * (n - 1) // 2:,} distances among {n:,} bodies; {found}"
+        if not len(self.pairs):
+            return line
+        gap = gap_figures(self.matrix[*self.pairs.T], self.refined)
+        return (
+            f"{line}\npairs refined: {len(self.pairs):,}; the fast distance lies {gap['median']:.1%} above the "
+            f"refined one at the median, and at most {gap['largest']:.1%}"
+        )
 
 
 def distances(
-    *data: PathLike, out: PathLike, modes: int = 0, reading: Reading = Reading(), address: str | None = None
+    *data: PathLike,
+    out: PathLike,
+    modes: int = 0,
+    refine: bool = False,
+    pairs: Sequence[Sequence[str]] = (),
+    sample: int = 0,
+    seed: int = 0,
+    reading: Reading = Reading(),
+    address: str | None = None,
 ) -> Distances:
-    """Writes distances.npy and modes.csv into the folder `out`. `modes` fixes their number."""
+    """Writes distances.npy and modes.csv into the folder `out`. `modes` fixes their number.
+
+    Reparameterisations are searched for the named `pairs` and for a random `sample` of pairs; or, with `refine`
+    alone, for every pair. Those distances go to refined.csv.
+    """
     folder = Location.of(out)
     check_folder(folder, KIND)
-    with step("reading the bodies", logged=False):
-        bodies = read_bodies(data, reading).bodies
+    check_seed(seed)
+    bodies = _read(data, reading, address)
     if len(bodies) < max(2, 2 * modes):
         raise InputError(f"{data[0]}: too few bodies: {len(bodies)}, and at least {max(2, 2 * modes)} are needed")
-    with claim_folder(folder, KIND, fingerprint(VERSION, bodies), own=f"{MATRIX}|{TABLE}|{WORK}") as stage:
-        if (folder / MATRIX).is_file():
-            matrix = np.load(io.BytesIO((folder / MATRIX).read()))
-        else:
-            stored, tiles = (Stage(folder / WORK / name, stage.fingerprint) for name in ("bodies", "tiles"))
+    chosen, tiling = _choose_pairs(bodies.names, refine, pairs, sample, seed), Tiling.of(bodies)
+    with claim_folder(folder, KIND, fingerprint(VERSION, bodies), own=f"{MATRIX}|{TABLE}|{REFINED}|{WORK}") as stage:
+        names = "bodies", "tiles", f"pairs-{fingerprint(chosen)}"
+        stored, tiles, searched = (Stage(folder / WORK / name, stage.fingerprint) for name in names)
+        known, shards = (folder / MATRIX).is_file(), -(-len(chosen) // PAIRS_A_TASK)
+        if shards or not known:
             store_bodies(stored, bodies)
-            with connect(address):
-                measure_tiles(stored, Tiling.of(bodies), tiles)
-            matrix = read_matrix(tiles, Tiling.of(bodies))
-            with (folder / MATRIX).writer() as stream:
-                np.save(stream, matrix)
+            with working_in(folder, address, small=shards <= 2 and (known or len(tiling) == 1)):
+                if not known:
+                    measure_tiles(stored, tiling, tiles)
+                    with (folder / MATRIX).writer() as stream:
+                        np.save(stream, read_matrix(tiles, tiling))
+                task = partial(refine_pairs, stored, chosen, PAIRS_A_TASK, searched)
+                map_shards("refining", task, searched.missing(shards, ".npy"))
+        matrix = _load(folder / MATRIX)
+        fast = matrix[*chosen.T]
+        refined = np.concatenate([fast[:0], *(_load(searched.shard(shard, ".npy")) for shard in range(shards))])
+        refined = np.minimum(refined, fast)  # which is rounded to float32
+        if shards:
+            first, second = bodies.names[chosen.T]
+            columns: Arrays = {"first": first, "second": second, "fast": fast, "refined": refined}
+            (folder / REFINED).write(columns_to_csv(columns).encode())
         (folder / WORK).remove()
         found = find_modes(matrix, modes)
         centre = np.isin(np.arange(len(bodies)), found.centres)
         (folder / TABLE).write(columns_to_csv({"name": bodies.names, "mode": found.labels, "centre": centre}).encode())
         stage.finish(bodies=len(bodies), modes=len(found.centres), radius=found.radius)
-    return Distances(bodies.names, matrix, found)
+    return Distances(bodies.names, matrix, found, chosen, refined)
 
 
 def measure_tiles(bodies: Stage, tiling: Tiling, stage: Stage) -> None:
@@ -74,6 +112,36 @@ def measure_tiles(bodies: Stage, tiling: Tiling, stage: Stage) -> None:
     task = partial(measure_tile, bodies, tiling, stage)
     map_shards("elastic distances", task, stage.missing(len(tiling), ".npy"))
     stage.finish()
+
+
+def _read(data: Sequence[PathLike], reading: Reading, address: str | None) -> Bodies:
+    try:
+        with step("reading the bodies", logged=False):
+            return read_bodies(data, reading).bodies
+    except Unregistered:
+        from bodysmith.pipelines.register import register_scans
+
+        return register_scans(data, reading, None, address).bodies
+
+
+def _choose_pairs(names: Strings, refine: bool, named: Sequence[Sequence[str]], sample: int, seed: int) -> Ints:
+    rows, total = {name: row for row, name in enumerate(names.tolist())}, len(names) * (len(names) - 1) // 2
+    if sample < 0:
+        raise InputError(f"--sample {sample}: must be 0 or more")
+    for pair in named:
+        if len(pair) != 2 or not set(pair) <= set(rows):
+            raise InputError(f"--pair {' '.join(pair)}: must be the names of two bodies, such as {names[0]}")
+    if refine and not (named or sample):
+        if total > MOST_PAIRS:
+            raise InputError(f"--refine: {total:,} pairs take about a second each; choose some with --pair or --sample")
+        sample = total
+    pairs = [(rows[first], rows[second]) for first, second in named]
+    pairs += map(tuple, sample_pairs(len(names), sample, seed).tolist())
+    return np.array(list(dict.fromkeys(pairs)), np.int64).reshape(-1, 2)
+
+
+def _load(file: Location) -> Floats:
+    return np.asarray(np.load(io.BytesIO(file.read())))
 
 
 if __name__ == "__main__":

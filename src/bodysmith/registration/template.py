@@ -1,0 +1,71 @@
+"""The connectivity that scans are put into, tied to the open body, which is what finds the anatomy."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.body.articulation import apply
+from bodysmith.body.fitting import fit_body
+from bodysmith.body.model import open_body
+from bodysmith.body.patches import vertex_normals, weld
+from bodysmith.body.rig import Rig
+from bodysmith.body.rigging import model_to_rig
+from bodysmith.registration.cleaning import clean
+from bodysmith.registration.surface import Places, Surface, stiffness, vertex_areas
+from bodysmith.registration.wrapping import LOOSE, TIGHT, Side, local_rotations, wrap
+
+SKIN_DEPTH = 0.004  # an adult's metres: a vertex further from the open body, as of an eyeball, is on no scan
+
+
+@dataclass(frozen=True)
+class Tie:
+    """The V vertices of one mesh, fastened to another that has the same shape."""
+
+    lining: Surface  # the other
+    places: Places  # (V,) on it
+    offsets: Floats  # (V, 3) from those
+
+    @staticmethod
+    def of(vertices: Floats, faces: Ints, lining: Surface) -> "Tie":
+        points, same = np.asarray(vertices, np.float64), weld(vertices)
+        places = Side.of(lining).find(points, vertex_normals(points, same[faces])[same])
+        return Tie(lining, places, points - lining.at(places))
+
+    def carry(self, moved: Floats) -> Floats:
+        """The vertices (V, 3) once the lining's have `moved`, with their offsets turned and scaled to suit."""
+        before, after, faces = self.lining.vertices, np.asarray(moved, np.float64), self.lining.faces
+        blend = self.lining.blend(self.places)
+        turns = blend @ local_rotations(stiffness(before, faces), before, after).reshape(-1, 9)
+        scale = np.sqrt(vertex_areas(after, faces).sum() / vertex_areas(before, faces).sum())
+        return np.asarray(blend @ after + scale * apply(turns.reshape(-1, 3, 3), self.offsets))
+
+
+@dataclass(frozen=True)
+class Template:
+    rig: Rig  # V vertices
+    tie: Tie | None  # to the open body, unless this is its connectivity
+    hidden: Bools  # (V,) not on the outer skin
+
+
+@cache
+def open_surface() -> Surface:
+    return Surface.of(open_body().template, open_body().faces)
+
+
+@cache
+def open_rig() -> Rig:
+    return model_to_rig(open_body())
+
+
+def rig_to_template(rig: Rig) -> Template:
+    """Registers the rig's rest body as if it were a scan. Raises InputError if it is no human."""
+    if np.array_equal(rig.faces, open_body().faces):
+        return Template(rig, None, np.zeros(len(rig.rest), bool))
+    skin = clean(rig.rest, rig.faces)
+    fit = fit_body(skin.vertices, skin.faces)
+    body = open_surface().moved(fit.vertices / fit.scale)
+    body = body.moved(wrap(body, Side.of(skin.moved(skin.vertices / fit.scale)), LOOSE + TIGHT))
+    tie = Tie.of(rig.rest / fit.scale, rig.faces, body)
+    return Template(rig, tie, np.linalg.norm(tie.offsets, axis=1) > SKIN_DEPTH)
