@@ -112,7 +112,7 @@ class _Trained:
         return torch.cat(list(groups)).numpy(force=True)
 
     def _groups(self, array: Floats) -> tuple[Tensor, ...]:
-        return torch.tensor(array, dtype=torch.float32, device=self.device).split(AT_ONCE)
+        return torch.tensor(np.ascontiguousarray(array, np.float32), device=self.device).split(AT_ONCE)
 
 
 @torch.no_grad()

@@ -9,10 +9,11 @@ HEAD_SIZE = 32  # numbers in one attention head
 
 @dataclass(frozen=True)
 class Published(Training):
-    """Section 4.1.3 of the JADE paper gives the batch, the rate, the features and the conditioning; the rest is ours."""
+    """Section 4.1.3 of the JADE paper gives the batch, rate, features and conditioning; the rest is ours."""
 
     steps: int = bounded(200_000, 1)
-    batch: int = bounded(256, 2)
+    batch: int = bounded(32, 2)
+    parts: int = bounded(8, 1)  # so 256 bodies a step
     learning_rate: float = bounded(1e-3, 1e-8, 1)
     weight_decay: float = bounded(0.01, 0)
     features: int = bounded(128, 1)  # D_h, of each joint
