@@ -1,10 +1,13 @@
 """Samplers: plain functions of a denoiser and a noise schedule."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
+import torch
 from torch import Tensor
 
+from bodysmith.learning.ddpm import BETAS, KEPT, NoisePredictor
 from bodysmith.learning.edm import Denoiser
 
 
@@ -24,3 +27,14 @@ def sample_dpm_solver(denoise: Denoiser, noise: Tensor, sigmas: list[float]) -> 
         x = ratio * x + (1 - ratio) * (clean + lead * (clean - previous))
         previous, clean = clean, denoise(x, x.new_full(level_shape, sigmas[index]))
     return clean
+
+
+def sample_ddpm(predict: NoisePredictor, noise: Callable[[], Tensor]) -> Tensor:
+    """Algorithm 2 of Ho and others (2020), with the posterior's variance and no clipping. `noise` draws unit noise."""
+    x = noise()
+    for step in reversed(range(len(BETAS))):
+        beta, kept = float(BETAS[step]), float(KEPT[step])
+        x = (x - beta / math.sqrt(1 - kept) * predict(x, torch.tensor([step], device=x.device))) / math.sqrt(1 - beta)
+        if step:
+            x += math.sqrt(beta * (1 - KEPT[step - 1]) / (1 - kept)) * noise()
+    return x

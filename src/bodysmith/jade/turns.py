@@ -1,0 +1,109 @@
+"""How each part is turned: as a mesh shows it, and as far as joint positions alone tell.
+
+A turn is a rotation from the rig's rest pose to the world.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.body.orientation import upright
+from bodysmith.body.priors import BONE_ENDS, MOVES, TREE_STEPS
+from bodysmith.body.rig import Rig
+from bodysmith.body.skeleton import PARENTS, Joint
+from bodysmith.geometry.rigid import covariance_to_rotation
+from bodysmith.jade.regression import fit_within_people
+
+ELBOWS = [Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW]
+
+
+def measure_turns(rig: Rig, vertices: Floats) -> Floats:
+    """The turns (n, 24, 3, 3) that best carry each part of the rest body onto vertices (n, V, 3)."""
+    shares = (rig.skin_weights.T.astype(np.float64) ** 3 + 1e-12)[:, None]
+    shares /= shares.sum(-1, keepdims=True)
+    levers = shares * (rig.rest.T - (shares @ rig.rest).mT)
+    covariances = (levers.reshape(72, -1).astype(np.float32) @ vertices).reshape(-1, 24, 3, 3)
+    return covariance_to_rotation(covariances.mT)
+
+
+def joints_to_axes(joints: Floats) -> Floats:
+    """The unit axis (..., 24, 3) of each part, away from the pelvis. An extremity continues its parent's."""
+    starts = np.where(np.arange(24) == BONE_ENDS, PARENTS, np.arange(24))
+    bones = joints[..., BONE_ENDS, :].astype(np.float64) - joints[..., starts, :] + [0, 1e-12, 0]
+    return np.asarray(bones / np.linalg.norm(bones, axis=-1, keepdims=True))
+
+
+def turns_to_local(turns: Floats) -> Floats:
+    """Each turn (..., 24, 3, 3) relative to its parent's."""
+    return np.concatenate([turns[..., :1, :, :], turns[..., PARENTS[1:], :, :].mT @ turns[..., 1:, :, :]], axis=-3)
+
+
+def vectors_to_rotations(vectors: Floats) -> Floats:
+    return np.asarray(Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3))
+
+
+def rotations_to_vectors(rotations: Floats) -> Floats:
+    return np.asarray(Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_rotvec().reshape(rotations.shape[:-1]))
+
+
+def swing(start: Floats, end: Floats) -> Floats:
+    """The least rotations (n, 3, 3) between directions (n, 3) of any length."""
+    start, end = np.broadcast_arrays(start, end)
+    along = np.linalg.norm(start, axis=1) * np.linalg.norm(end, axis=1) + np.vecdot(start, end)
+    # For opposite directions any half turn across them will do.
+    across = np.cross(start, end + 1e-9 * np.array([0.3, 0.5, 0.7]))
+    return np.asarray(Rotation.from_quat(np.column_stack([across, along + 1e-30])).as_matrix())
+
+
+@dataclass(frozen=True)
+class TurnGuess:
+    """Turns from joints: each part is aimed along its bone, and a linear map of the bends adds twist and tilt."""
+
+    axes: Floats  # (24, 3) of each part at rest
+    usual: Floats  # (24, 3, 3) where on its parent a part lies before it swings onto its bone
+    slopes: Floats  # (24, 72, 3) from the bends to a rotation vector for each part
+    offsets: Floats  # (24, 3)
+
+    def __call__(self, joints: Floats) -> Floats:
+        """Turns (n, 24, 3, 3) for joints (n, 24, 3)."""
+        aimed, bends = _aim(self.axes, self.usual, joints)
+        return np.asarray(aimed @ vectors_to_rotations((bends @ self.slopes).swapaxes(0, 1) + self.offsets))
+
+
+def fit_turn_guess(rest_joints: Floats, joints: Floats, turns: Floats, people: Ints, ridge: float) -> TurnGuess:
+    """From bodies' joints (n, 24, 3) and measured turns (n, 24, 3, 3)."""
+    axes, usual = joints_to_axes(rest_joints), covariance_to_rotation(turns_to_local(turns).sum(0))
+    # A forearm swings from straight, so bending an elbow, however the arm lies, twists nothing.
+    for elbow in ELBOWS:
+        usual[elbow] = swing(usual[elbow] @ axes[elbow], axes[None, PARENTS[elbow]])[0] @ usual[elbow]
+    aimed, bends = _aim(axes, usual, joints)
+    misses, slopes = rotations_to_vectors(aimed.mT @ turns), np.zeros((24, 72, 3))
+    for joint in Joint:
+        seen = np.repeat(_witnesses(joint), 3)
+        slopes[joint, seen] = fit_within_people(bends[:, seen], misses[:, joint], people, ridge)
+    return TurnGuess(axes, usual, slopes, misses.mean(0) - bends.mean(0) @ slopes)
+
+
+def _aim(axes: Floats, usual: Floats, joints: Floats) -> tuple[Floats, Floats]:
+    """Turns (n, 24, 3, 3) by the least swings, and the bends (n, 72): each bone's direction before its swing."""
+    bones, trunk = joints_to_axes(joints), joints.astype(np.float64)
+    trunk[:, [Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER]] = joints[:, Joint.SPINE1, None]  # the arms have no say
+    turns, bends = np.empty((len(joints), 24, 3, 3)), np.zeros((len(joints), 24, 3))
+    turns[:, 0] = upright(trunk).mT
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        start = turns[:, parent] @ usual[joint]
+        bends[:, joint] = np.vecmat(bones[:, joint], start)
+        turns[:, joint] = start @ swing(axes[joint], bends[:, joint])
+    return turns, bends.reshape(len(joints), -1)
+
+
+def _witnesses(joint: Joint) -> Bools:
+    """Whose bends (24,) speak for a part's turn: those of the parts that carry it, and of the next that it carries.
+
+    An elbow's speaks for the upper arm alone. So a limb moves no other, and a forearm takes its hand along rigidly.
+    """
+    near = (MOVES[:, joint] > 0) | (MOVES[joint] > 0) & (TREE_STEPS[joint] <= 3)
+    near[ELBOWS] = np.take(PARENTS, ELBOWS) == joint
+    return np.asarray(near)
