@@ -18,3 +18,10 @@ def train_stage(stage: Stage, fit: Fit) -> None:
     ray.train.report({"steps": checkpoints.steps_done()})  # waits for the other workers
     if checkpoints.writes:
         checkpoints.discard()
+
+
+def train_alone(stage: Stage, fit: Fit) -> None:
+    """The same, outside Ray Train."""
+    checkpoints = Checkpoints(stage)
+    fit(device(), checkpoints)
+    checkpoints.discard()

@@ -14,7 +14,7 @@ from breaking import broken_bodies
 from bodysmith.body.rigging import fit_rig
 from bodysmith.datasets.reading import Reading
 from bodysmith.geometry.bodies import Bodies
-from bodysmith.pipelines.inputs import read_or_sample
+from bodysmith.pipelines.reference import read_inputs
 from bodysmith.settings import Settings
 from bodysmith.shape.pca import fit_pca
 from bodysmith.shape.template import align_bodies, find_template
@@ -33,7 +33,7 @@ def verifier_of(bodies: Bodies) -> Verifier:
 
 
 def main() -> None:
-    bodies, _ = read_or_sample(sys.argv[1:], Reading())
+    bodies = read_inputs(sys.argv[1:], Reading(), ()).training
     people = sorted(set(bodies.people.tolist()))
     for first in range(0, len(people), HELD_OUT):
         names = [people[(first + each) % len(people)] for each in range(HELD_OUT)]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bodysmith.pipelines.jade_reconstruct import jade_reconstruct
     from bodysmith.pipelines.jade_train import jade_train
     from bodysmith.pipelines.measure import measure
+    from bodysmith.pipelines.register import register
     from bodysmith.pipelines.screen import screen
     from bodysmith.pipelines.sweep import sweep
 
@@ -30,6 +31,7 @@ __all__ = [
     "jade_reconstruct",
     "jade_train",
     "measure",
+    "register",
     "screen",
     "sweep",
 ]

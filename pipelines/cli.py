@@ -11,7 +11,7 @@ import click
 
 from bodysmith import pipelines
 from bodysmith.errors import InputError
-from bodysmith.pipelines import options
+from bodysmith.pipelines import options, register_cli
 
 MESH_FORMATS = ("ply", "obj", "glb")
 
@@ -29,11 +29,12 @@ def cli() -> None:
 @options.seed
 @click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting.")
 @options.settings
+@register_cli.template
 @options.reading
 @options.address
 @options.config
 def augment(data: tuple[str, ...], **chosen: Any) -> None:
-    """Learn from registered bodies: the main job.
+    """Learn from bodies or raw scans: the main job.
 
     DATA is any mix of files and folders. With none, the synthetic sample set is used.
     """
@@ -51,6 +52,7 @@ def augment(data: tuple[str, ...], **chosen: Any) -> None:
 @click.option("--format", type=click.Choice([*MESH_FORMATS, "parquet"]), help="Of a folder's files; ply by default.")
 @click.option("--arm", help="By default, the run's best.")
 @click.option("--unscreened", is_flag=True, help="Raw samples: rejected ones and copies of training bodies stay in.")
+@click.option("--skeleton", metavar="DATA", help="For a JADE model: bodies whose joints the new ones take in turn.")
 @click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
 @options.seed
 @options.overwrite
@@ -98,6 +100,10 @@ def evaluate(**chosen: Any) -> None:
 @click.argument("data", nargs=-1, required=True)
 @options.out("The folder for distances.npy and modes.csv.")
 @click.option("--modes", type=click.IntRange(0), default=0, help="How many; by default chosen from the distances.")
+@click.option("--refine", is_flag=True, help="Also search reparameterisations, for every pair or those chosen.")
+@click.option("--pair", "pairs", nargs=2, multiple=True, metavar="NAME NAME", help="Refine this pair. Repeatable.")
+@click.option("--sample", type=click.IntRange(0), default=0, help="Refine this many pairs, at random.")
+@options.seed
 @options.reading
 @options.address
 @options.config
@@ -128,6 +134,9 @@ def measure(data: tuple[str, ...], **chosen: Any) -> None:
     from bodysmith.formats.table import write_table
 
     write_table(sys.stdout, [pipelines.measure(*data, **chosen)])
+
+
+cli.add_command(register_cli.register)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
-from bodysmith.actors.training import Fit, train_stage
+from bodysmith.actors.training import Fit, train_alone, train_stage
 from bodysmith.errors import InputError
 from bodysmith.learning.checkpoints import Checkpoints
 from bodysmith.pipelines.progress import step
@@ -16,6 +16,7 @@ from bodysmith.store.stage import Stage
 Result = TypeVar("Result")
 PLAIN_ERRORS = (InputError, OSError, FloatingPointError)  # these reach the user as they were raised
 POLL_SECONDS = 0.5
+BRIEF_STEPS = 500  # are over before Ray Train has started, so they run as one task
 RESTARTS = 5
 GPU_SHARE = 0.25  # what a task or a small network takes, so that several run side by side
 
@@ -54,10 +55,9 @@ def _on_ray(task: Callable[[int], Result], shards: Sequence[int], gpu: bool) -> 
             return {"outcome": pickle.dumps(error)}
 
     rows = ray.data.range(len(shards), override_num_blocks=len(shards))
+    pool = ray.data.TaskPoolStrategy(min(asked_workers() or len(shards), len(shards)))
     share = GPU_SHARE if gpu and has_gpus() else 0
-    for row in rows.map(
-        run, num_cpus=1, num_gpus=share, compute=ray.data.TaskPoolStrategy(asked_workers())
-    ).iter_rows():
+    for row in rows.map(run, num_cpus=1, num_gpus=share, compute=pool).iter_rows():
         outcome = pickle.loads(row["outcome"])
         if isinstance(outcome, PLAIN_ERRORS):
             raise outcome
@@ -70,6 +70,9 @@ def run_training(description: str, stage: Stage, steps: int, fit: Fit, parts: in
     A step of several `parts` is spread over as many workers as share them evenly.
     """
     if stage.done:
+        return
+    if not connected() or (steps <= BRIEF_STEPS and parts == 1):
+        map_shards(description, lambda _: train_alone(stage, fit), [0], gpu=True)
         return
     import ray.train
 

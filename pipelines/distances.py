@@ -9,21 +9,22 @@ import numpy as np
 
 from bodysmith.actors.distances import measure_tile, refine_pairs
 from bodysmith.arrays import Arrays, Floats, Ints, Strings
-from bodysmith.datasets.reader import Unregistered, read_bodies
 from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 from bodysmith.formats.table import columns_to_csv
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.pipelines.cluster import map_shards
+from bodysmith.pipelines.inputs import read_registered
 from bodysmith.pipelines.job import working_in
 from bodysmith.pipelines.progress import step
 from bodysmith.registration.population import gap_figures, sample_pairs
 from bodysmith.settings import check_seed
 from bodysmith.shape.modes import Modes, find_modes
-from bodysmith.shape.tiles import Tiling, read_matrix
+from bodysmith.shape.tiles import Tiling, read_strips
 from bodysmith.store.bodies import store_bodies
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
+from bodysmith.store.matrix import StoredMatrix
 from bodysmith.store.ownership import check_folder, claim_folder
 from bodysmith.store.stage import Stage
 
@@ -37,10 +38,15 @@ PAIRS_A_TASK = 4
 @dataclass(frozen=True)
 class Distances:
     names: Strings  # (n,)
-    matrix: Floats  # (n, n) metres, over rotations alone
+    stored: StoredMatrix
     modes: Modes
     pairs: Ints  # (k, 2) rows whose reparameterisations were searched
     refined: Floats  # (k,) their distances then
+
+    @property
+    def matrix(self) -> Floats:
+        """All distances (n, n) over rotations alone, in metres, read into memory."""
+        return np.concatenate(list(self.stored.strips()))
 
     def __str__(self) -> str:
         n, modes = len(self.names), self.modes
@@ -48,7 +54,7 @@ class Distances:
         line = f"{n * (n - 1) // 2:,} distances among {n:,} bodies; {found}"
         if not len(self.pairs):
             return line
-        gap = gap_figures(self.matrix[*self.pairs.T], self.refined)
+        gap = gap_figures(self.stored.entries(self.pairs), self.refined)
         return (
             f"{line}\npairs refined: {len(self.pairs):,}; the fast distance lies {gap['median']:.1%} above the "
             f"refined one at the median, and at most {gap['largest']:.1%}"
@@ -81,18 +87,17 @@ def distances(
     with claim_folder(folder, KIND, fingerprint(VERSION, bodies), own=f"{MATRIX}|{TABLE}|{REFINED}|{WORK}") as stage:
         names = "bodies", "tiles", f"pairs-{fingerprint(chosen)}"
         stored, tiles, searched = (Stage(folder / WORK / name, stage.fingerprint) for name in names)
-        known, shards = (folder / MATRIX).is_file(), -(-len(chosen) // PAIRS_A_TASK)
+        matrix = StoredMatrix(folder / MATRIX, len(bodies))
+        known, shards = matrix.file.is_file(), -(-len(chosen) // PAIRS_A_TASK)
         if shards or not known:
             store_bodies(stored, bodies)
             with working_in(folder, address, small=shards <= 2 and (known or len(tiling) == 1)):
                 if not known:
                     measure_tiles(stored, tiling, tiles)
-                    with (folder / MATRIX).writer() as stream:
-                        np.save(stream, read_matrix(tiles, tiling))
+                    matrix.write(read_strips(tiles, tiling))
                 task = partial(refine_pairs, stored, chosen, PAIRS_A_TASK, searched)
                 map_shards("refining", task, searched.missing(shards, ".npy"))
-        matrix = _load(folder / MATRIX)
-        fast = matrix[*chosen.T]
+        fast = matrix.entries(chosen)
         refined = np.concatenate([fast[:0], *(_load(searched.shard(shard, ".npy")) for shard in range(shards))])
         refined = np.minimum(refined, fast)  # which is rounded to float32
         if shards:
@@ -100,7 +105,7 @@ def distances(
             columns: Arrays = {"first": first, "second": second, "fast": fast, "refined": refined}
             (folder / REFINED).write(columns_to_csv(columns).encode())
         (folder / WORK).remove()
-        found = find_modes(matrix, modes)
+        found = find_modes(matrix.strips, modes)
         centre = np.isin(np.arange(len(bodies)), found.centres)
         (folder / TABLE).write(columns_to_csv({"name": bodies.names, "mode": found.labels, "centre": centre}).encode())
         stage.finish(bodies=len(bodies), modes=len(found.centres), radius=found.radius)
@@ -115,13 +120,13 @@ def measure_tiles(bodies: Stage, tiling: Tiling, stage: Stage) -> None:
 
 
 def _read(data: Sequence[PathLike], reading: Reading, address: str | None) -> Bodies:
-    try:
-        with step("reading the bodies", logged=False):
-            return read_bodies(data, reading).bodies
-    except Unregistered:
-        from bodysmith.pipelines.register import register_scans
+    with step("reading the bodies", logged=False):
+        found = read_registered(data, reading)
+    if found:
+        return found[0]
+    from bodysmith.pipelines.register import register_scans
 
-        return register_scans(data, reading, None, address).bodies
+    return register_scans(data, reading, None, address).bodies
 
 
 def _choose_pairs(names: Strings, refine: bool, named: Sequence[Sequence[str]], sample: int, seed: int) -> Ints:

@@ -23,7 +23,7 @@ from bodysmith.study.tally import Tally
 def evaluate(run: PathLike, pool: PathLike, *, reading: Reading = Reading(), address: str | None = None) -> Figures:
     """The figures that metrics.json has for an arm. Acceptance means something only for a raw pool."""
     study = load_run(run)
-    candidates = read_candidates(study, pool, reading)
+    candidates = read_candidates(study, pool, reading, address)
     if isinstance(candidates, Pool):
         with nullcontext() if is_small(candidates) and not address else connect(address):
             require_visible(study.folder / MARKER, candidates.pieces[0].file)

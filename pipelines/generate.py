@@ -7,15 +7,17 @@ from itertools import chain
 import numpy as np
 
 from bodysmith.anthropometry.measurements import Tape, measurements_to_columns
+from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 from bodysmith.formats.export import Batch, check_output, write_bodies
+from bodysmith.geometry.bodies import Bodies, arrays_to_bodies
 from bodysmith.pipelines.pools import write_pool
 from bodysmith.pipelines.progress import step
 from bodysmith.settings import check_seed
 from bodysmith.store.location import Location, PathLike
 from bodysmith.study.drawing import regroup
 from bodysmith.study.request import Request
-from bodysmith.study.run import load_run
+from bodysmith.study.run import Run, load_run
 from bodysmith.verifier.features import STAGES
 
 MESH_ROWS = 128
@@ -43,6 +45,7 @@ def generate(
     unscreened: bool = False,
     seed: int = 0,
     format: str | None = None,
+    skeleton: PathLike | None = None,
     anatomy: bool = False,
     overwrite: bool = False,
     address: str | None = None,
@@ -51,7 +54,8 @@ def generate(
 
     `out` is an .npz file, or a folder of ply (the default), obj, glb or parquet files. With `unscreened`
     they are the arm's raw samples. With `candidates` in place of n, that many are drawn and those that
-    pass are kept, as Parquet. A large Parquet pool is drawn on Ray.
+    pass are kept, as Parquet. A large Parquet pool is drawn on Ray. A JADE model can draw round the joints of
+    the bodies in `skeleton`.
     """
     study, target = load_run(run), Location.of(out)
     check_seed(seed)
@@ -61,7 +65,8 @@ def generate(
     if candidates is not None and format not in (None, "parquet"):
         raise InputError(f"--candidates writes a Parquet pool, not {format} files")
     name = study.check_arm(arm or study.metrics["best"])
-    request = Request(study, name, seed, count, unscreened or candidates is not None, not unscreened)
+    skeletons = None if skeleton is None else _read_skeletons(study, name, skeleton)
+    request = Request(study, name, seed, count, unscreened or candidates is not None, not unscreened, skeletons)
     if format == "parquet" or candidates is not None:
         return Generated(str(target), name, *write_pool(request, target, overwrite, address))
     check_output(target, format, overwrite)
@@ -94,6 +99,15 @@ def generate(
         overwrite=overwrite,
     )
     return Generated(str(target), name, count, drawn)
+
+
+def _read_skeletons(run: Run, arm: str, where: PathLike) -> Bodies:
+    from bodysmith.pipelines.inputs import read_registered, register_all
+
+    if f"space-{arm}" not in run.stages:
+        raise InputError(f"{run.folder}: --skeleton needs a model from `bodysmith jade train`")
+    bodies = (read_registered([where], Reading(), run.rig) or register_all([where], Reading(), run.rig, None))[0]
+    return arrays_to_bodies(bodies.load(), bodies.faces)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
-"""Tape measurements of registered bodies in any pose. It calls the library directly, and never starts Ray."""
+"""Tape measurements of bodies or raw scans in any pose. It calls the library directly, and never starts Ray."""
+
+import os
+from unittest.mock import patch
 
 import numpy as np
 
 from bodysmith.anthropometry.measurements import Tape, measurements_to_columns
 from bodysmith.arrays import Arrays
-from bodysmith.datasets.reader import read_bodies
 from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
+from bodysmith.pipelines.inputs import list_clips, read_registered, register_all
+from bodysmith.pipelines.resources import ALONE
 from bodysmith.store.location import PathLike
 from bodysmith.study.run import load_run
 
@@ -15,20 +19,27 @@ def measure(*data: PathLike, rig: PathLike | None = None, reading: Reading = Rea
     """A table by column: each body's name, then its measurements in centimetres and litres.
 
     `rig` is a run made from bodies in the same connectivity. Without one, the rig is the body model's, if the
-    data were posed with one, and is otherwise fitted to the data.
+    data were posed with one, and is otherwise fitted to the data. Raw scans are registered first; one that fails
+    has empty cells.
     """
     if not data:
         raise InputError("nothing to measure: name some files or folders")
     given = None if rig is None else load_run(rig).rig
-    dataset = read_bodies(data, reading, like=given)
-    known = given or dataset.rig
+    found = read_registered(data, reading, given)
+    # One mesh alone says too little about its connectivity to be rigged well, and may be a raw scan.
+    if found is None or (
+        len(found[0]) == 1 and not (given or found[1]) and list_clips(data, reading)[0].layout == "mesh"
+    ):
+        with patch.dict(os.environ, {ALONE: "1"}):
+            found = register_all(data, reading, given, None)
+    bodies, known = found[0], given or found[1]
     if known is None:
         from bodysmith.body.rigging import fit_rig  # slow to import
 
-        known = fit_rig(dataset.bodies)
+        known = fit_rig(bodies)
     tape = Tape(known)
-    values = np.concatenate([tape.measure(block) for block in dataset.bodies.blocks()])
-    return {"name": dataset.bodies.names, **measurements_to_columns(values)}
+    values = np.concatenate([tape.measure(block) for block in bodies.blocks()])
+    return {"name": bodies.names, **measurements_to_columns(values)}
 
 
 if __name__ == "__main__":

@@ -7,18 +7,22 @@ from dataclasses import dataclass
 from bodysmith.body.rig import Rig
 from bodysmith.body.rigging import fit_rig
 from bodysmith.datasets.reading import Reading
+from bodysmith.datasets.sample import sample_set
+from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.metrics.scores import Figures
-from bodysmith.pipelines.inputs import read_or_sample
+from bodysmith.pipelines.inputs import list_scans, read_registered
 from bodysmith.pipelines.job import working_in
 from bodysmith.pipelines.progress import step
 from bodysmith.report.page import report_page
-from bodysmith.store.location import PathLike
+from bodysmith.store.location import Location, PathLike
 from bodysmith.store.ownership import claim_folder
 from bodysmith.study import fitting
 from bodysmith.study.run import KIND, METRICS, REPORT, Run, save_run
-from bodysmith.study.split import require_variety, split_bodies
+from bodysmith.study.split import require_enough, require_variety, split_bodies
 from bodysmith.study.summary import summarise
+
+SCANS = "scans"
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,40 @@ class Inputs:
     rig: Rig | None  # if the files came with one
 
 
-def read_inputs(data: Sequence[PathLike], reading: Reading, hold_out: str | Sequence[str]) -> Inputs:
+def read_inputs(
+    data: Sequence[PathLike],
+    reading: Reading,
+    hold_out: str | Sequence[str],
+    folder: Location | None = None,
+    template: PathLike | None = None,
+    address: str | None = None,
+) -> Inputs:
+    """No data means the sample set. Raw scans are registered, and the results kept in the run's `folder`."""
+    source = ", ".join(map(str, data)) or "the sample set"
+    if template and not data:
+        raise InputError("--template is for your own scans, and none were given")
     with step("reading the bodies", logged=False):
-        bodies, rig = read_or_sample(data, reading)
-        training, held_out = split_bodies(bodies, hold_out)
-        require_variety(training, ", ".join(map(str, data)) or "the sample set")
-    return Inputs(training, held_out, rig)
+        found = (sample_set(), None) if not data else None if template else read_registered(data, reading)
+    if found is None:
+        require_enough(len(split_bodies(list_scans(data, reading), hold_out)[0]), source)
+        found = _register(data, reading, folder, template, address)
+    training, held_out = split_bodies(found[0], hold_out)
+    require_variety(training, source)
+    return Inputs(training, held_out, found[1])
+
+
+def _register(
+    data: Sequence[PathLike], reading: Reading, folder: Location | None, template: PathLike | None, address: str | None
+) -> tuple[Bodies, Rig]:
+    from bodysmith.pipelines.register import register_scans
+    from bodysmith.report.registration import write_registration_report
+
+    kept, claim = (folder / SCANS, claim_folder(folder, KIND)) if folder else (None, None)
+    found = register_scans(data, reading, template, address, kept, claim)
+    if folder and found.outcomes:
+        with claim_folder(folder, KIND):
+            write_registration_report(folder / SCANS, found.names, found.outcomes)
+    return found.bodies, found.rig
 
 
 @contextmanager

@@ -7,10 +7,11 @@ from bodysmith.errors import InputError
 from bodysmith.store.location import Location
 
 WORKERS = "BODYSMITH_WORKERS"  # the variable that --workers sets
+ALONE = "BODYSMITH_ALONE"  # set where a process does all its work itself, as a sweep's trial does
 
 
 def connected() -> bool:
-    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
+    return not os.environ.get(ALONE) and "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
 
 
 def asked_workers() -> int | None:
@@ -31,7 +32,7 @@ def capacity(resource: str) -> int:
 
 def slots() -> int:
     """How many tasks a job runs at once."""
-    return asked_workers() or max(1, capacity("CPU"))
+    return (asked_workers() or max(1, capacity("CPU"))) if connected() else 1
 
 
 def require_workers() -> None:

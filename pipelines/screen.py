@@ -29,7 +29,7 @@ def screen(
     """
     study, folder = load_run(run), Location.of(out)
     check_folder(folder, KIND)
-    candidates = read_candidates(study, pool, reading)
+    candidates = read_candidates(study, pool, reading, address)
     contents = pool_fingerprint(candidates) if isinstance(candidates, Pool) else candidates
     with claim_folder(folder, KIND, fingerprint(study.stages["verifier"], contents), own=r"\d+\.parquet") as stage:
         shards = len(candidates.pieces) if isinstance(candidates, Pool) else 1

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from bodysmith.errors import InputError
-from bodysmith.pipelines.resources import asked_workers, require_workers
+from bodysmith.pipelines.resources import ALONE, asked_workers, require_workers
 
 OBJECT_STORE_BYTES = 256 << 20  # results go to stages, so little passes through it
 
@@ -37,6 +37,9 @@ def embedded_environment(home: Path) -> dict[str, str]:
 @contextmanager
 def connect(address: str | None = None) -> Iterator[None]:
     """Ray for one job: the caller's own, the cluster at `address` or on this machine, or else an embedded one."""
+    if os.environ.get(ALONE):
+        yield
+        return
     import ray
 
     if ray.is_initialized():

@@ -18,10 +18,10 @@ def faust():
 def tiny_settings():
     """Enough for every stage to do its work, in seconds."""
     return {
-        "shape.components": 12,
+        "shape": {"components": 12, "refined_pairs": 2},
         "verifier.supervision": 12,
         "pools": {"gpca": 2000, "dpca": 2000, "neural": 1000, "augmentation": 300, "scored": 200, "overdraw": 3},
-        "vae.steps": 200,
+        "vae.steps": 600,
         "diffusion": {"steps": 300, "width": 32, "sampler_steps": 8},
     }
 

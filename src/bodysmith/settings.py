@@ -27,6 +27,8 @@ class Shape:
     modes: int = bounded(0, 0)  # 0: chosen from the distances
     mode_bodies: int = bounded(6_000, 2)  # modes are sought among at most this many, evenly spaced
     mode_variance: float = bounded(0.99, 0.01, 1)  # the share that a mode's basis keeps
+    mode_rounds: int = bounded(0, 0)  # of elastic registration to each mode's own template
+    refined_pairs: int = bounded(12, 0)  # on which the fast distances are compared with refined ones
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Settings:
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "quick": {
-        "shape": {"mode_bodies": 1_500},
+        "shape": {"mode_bodies": 1_500, "refined_pairs": 4},
         "verifier": {"supervision": 40},
         "pools": {"gpca": 20_000, "dpca": 9_000, "neural": 6_000, "augmentation": 3_000, "scored": 2_000},
         "vae": {"steps": 2_000},

@@ -4,6 +4,7 @@ import sys
 from ipaddress import ip_address
 from pathlib import Path
 
+import psutil
 import pytest
 import ray
 import yaml
@@ -29,6 +30,7 @@ def test_an_embedded_ray_is_given_settings_that_stop_every_outside_call(home, mo
         seen["probes"] = ray._private.ray_constants.ENABLE_RAY_CLUSTER
 
     monkeypatch.setattr(ray, "init", init)
+    monkeypatch.setattr("bodysmith.pipelines.startup.require_workers", lambda: None)
     monkeypatch.setattr(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", True)
     before = dict(os.environ)
     with connect("local"):
@@ -41,14 +43,12 @@ def test_an_embedded_ray_is_given_settings_that_stop_every_outside_call(home, mo
 
 
 def test_an_embedded_ray_listens_on_loopback_only_and_leaves_home_alone(tmp_path, monkeypatch):
-    import psutil  # Ray's own copy
-
     monkeypatch.setenv("HOME", str(tmp_path))
     with connect():
         assert ray.get(ray.remote(lambda: os.environ["HOME"]).remote()) != str(tmp_path)
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         live = [process for process in processes if process.status() != psutil.STATUS_ZOMBIE]
-        listening = [c.laddr.ip for process in live for c in process.connections() if c.status == "LISTEN"]
+        listening = [c.laddr.ip for process in live for c in process.net_connections() if c.status == "LISTEN"]
     addresses = [ip_address(address.removeprefix("::ffff:")) for address in listening]
     assert len(addresses) >= 3 and all(address.is_loopback for address in addresses)
     assert not any(tmp_path.iterdir())

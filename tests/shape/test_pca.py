@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from bodysmith.geometry.bodies import arrays_to_bodies
 from bodysmith.geometry.rigid import transform
-from bodysmith.shape.pca import fit_local_pcas, fit_pca
+from bodysmith.shape.pca import fit_local_pca, fit_pca
 from bodysmith.shape.template import align_bodies, find_template
 
 
@@ -43,7 +43,6 @@ def test_few_bodies_give_fewer_components_and_are_rebuilt_exactly():
 
 def test_each_mode_is_fitted_to_its_own_members():
     aligned, pca = fitted(scattered(20))
-    labels = np.array([0] * 10 + [1] * 4 + [-1] * 6)
-    first, second = fit_local_pcas(aligned, labels, pca.template, 25, 1.0)
+    first, second = (fit_local_pca(aligned.select(np.arange(*rows)), pca.template, 25, 1) for rows in ((10,), (10, 14)))
     assert (first.dimension, second.dimension) == (9, 3)
     np.testing.assert_allclose(second.mean, aligned.load()[10:14].mean(0), atol=5e-3)

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from bodysmith.geometry.bodies import arrays_to_bodies
 from bodysmith.shape.srnf import srnf_distances, vertices_to_srnf
-from bodysmith.shape.tiles import Tiling, read_matrix, write_tile
+from bodysmith.shape.tiles import Tiling, read_strips, write_tile
 from bodysmith.store.location import Location
 from bodysmith.store.stage import Stage
 
@@ -29,7 +29,7 @@ def test_tiles_equal_a_naive_pair_at_a_time(tmp_path):
     for tile in range(len(tiling)):
         write_tile(stage, bodies, tiling, tile)
     expected = [[naive_distance(first, second) for second in vertices] for first in vertices]
-    np.testing.assert_allclose(read_matrix(stage, tiling), expected, rtol=1e-3, atol=1e-6)
+    np.testing.assert_allclose(np.concatenate(list(read_strips(stage, tiling))), expected, rtol=1e-3, atol=1e-6)
 
 
 def test_two_spheres_have_the_closed_form_and_rigid_motion_is_ignored():

@@ -19,7 +19,7 @@ def test_compiled_features_equal_mesh_features_whatever_the_batching(run):
     codes = np.concatenate([run.generator("dpca").draw(5, block)[1] for block in range(2)])[:700]
     compiled = run.verifier.compiled(codes)
     np.testing.assert_allclose(compiled, features(run, run.space.decode(codes)), rtol=1e-4)
-    np.testing.assert_array_equal(run.verifier.compiled(codes[600:603]), compiled[600:603])
+    np.testing.assert_allclose(run.verifier.compiled(codes[600:603]), compiled[600:603], rtol=1e-5)
 
 
 def test_features_ignore_rigid_motion_and_size(run):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints
+from bodysmith.arrays import Floats
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.geometry.rigid import align
 from bodysmith.shape.template import align_bodies, find_template
@@ -78,11 +78,7 @@ def fit_pca(aligned: Bodies, template: Floats, components: int, variance: float 
     return Pca(template, mean, np.ascontiguousarray(basis, "f4"), spread[:kept].astype("f4"), explained)
 
 
-def fit_local_pcas(bodies: Bodies, labels: Ints, start: Floats, components: int, variance: float) -> list[Pca]:
-    """Distributed PCA: a template and a basis for each mode. Outliers, labelled -1, are left out."""
-    pcas = []
-    for mode in range(labels.max() + 1):
-        members = bodies.select(np.flatnonzero(labels == mode))
-        template = find_template(members, start)
-        pcas.append(fit_pca(align_bodies(members, template), template, components, variance))
-    return pcas
+def fit_local_pca(members: Bodies, start: Floats, components: int, variance: float) -> Pca:
+    """One model of distributed PCA: a mode's own template, lying as `start` does, and its own basis."""
+    template = find_template(members, start)
+    return fit_pca(align_bodies(members, template), template, components, variance)

@@ -64,8 +64,3 @@ def read_strips(stage: Stage, tiling: Tiling) -> Iterator[Floats]:
     starts = range(0, tiling.count, tiling.side)
     for top in starts:
         yield np.hstack([tile_at(top, left) for left in starts])
-
-
-def read_matrix(stage: Stage, tiling: Tiling) -> Floats:
-    """The whole matrix (n, n)."""
-    return np.concatenate(list(read_strips(stage, tiling)))

@@ -10,8 +10,9 @@ from bodysmith.generators.generator import write_model
 from bodysmith.generators.proposals import pcas_to_model
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.metrics.strain import fit_strain
+from bodysmith.registration.population import Each, frechet_template, refinement_gap
 from bodysmith.shape.modes import Modes, find_modes
-from bodysmith.shape.pca import Pca, fit_local_pcas, fit_pca
+from bodysmith.shape.pca import Pca, fit_local_pca, fit_pca
 from bodysmith.shape.template import align_bodies, find_template
 from bodysmith.shape.tiles import Tiling, read_strips
 from bodysmith.store.bodies import store_bodies
@@ -64,13 +65,22 @@ def mode_bodies(run: Run) -> Bodies:
     return run.bodies.spread(run.settings.shape.mode_bodies)
 
 
-def write_modes(stage: Stage, run: Run) -> None:
+def write_gap(stage: Stage, run: Run, each: Each) -> None:
+    """How far the fast distances lie above those that also search reparameterisations."""
+    stage.finish(gap=refinement_gap(mode_bodies(run), run.settings.shape.refined_pairs, each=each))
+
+
+def write_modes(stage: Stage, run: Run, each: Each) -> None:
     bodies, shape = mode_bodies(run), run.settings.shape
     modes = find_modes(partial(read_strips, run.stage("distances"), Tiling.of(bodies)), shape.modes)
     write_record(stage.folder / "modes.npz", modes)
-    pcas = fit_local_pcas(bodies, modes.labels, run.space.template, shape.components, shape.mode_variance)
-    for mode, pca in enumerate(pcas):
-        write_record(stage.shard(mode, ".npz"), pca)
+    pcas = []
+    for mode in range(len(modes.centres)):
+        members = bodies.select(np.flatnonzero(modes.labels == mode))
+        if shape.mode_rounds:
+            members = frechet_template(members, shape.mode_rounds, each=each).bodies
+        pcas.append(fit_local_pca(members, run.space.template, shape.components, shape.mode_variance))
+        write_record(stage.shard(mode, ".npz"), pcas[-1])
     sizes = np.bincount(modes.labels[modes.labels >= 0]).tolist()
     stage.finish(sizes=sizes, dimensions=[pca.dimension for pca in pcas], outliers=modes.outliers)
 

@@ -1,5 +1,7 @@
 """What each stage of a run depends on."""
 
+from dataclasses import replace
+
 from bodysmith.body.rig import Rig
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.settings import Settings
@@ -26,8 +28,11 @@ class Plan(dict[str, str]):
         self.add("score", pool, self["strain"], pools.scored, of=arm.name)
 
 
-def plan_reference(training: Bodies, held_out: Bodies, rig: Rig | None, settings: Settings) -> Plan:
-    """The stages that every run has: the real bodies, and what is measured against them."""
+def plan_reference(training: Bodies | str, held_out: Bodies | str, rig: Rig | None, settings: Settings) -> Plan:
+    """The stages that every run has: the real bodies, and what is measured against them.
+
+    Bodies may be given as a fingerprint of them.
+    """
     plan, data = Plan(), fingerprint(training)
     bodies = plan.add("bodies", data, plan.add("rig", data, rig or settings.verifier.supervision))
     verifier = plan.add("verifier", plan.add("space", bodies, settings.shape.components), settings.verifier)
@@ -36,10 +41,11 @@ def plan_reference(training: Bodies, held_out: Bodies, rig: Rig | None, settings
     return plan
 
 
-def plan_stages(training: Bodies, held_out: Bodies, rig: Rig | None, settings: Settings, seed: int) -> Plan:
+def plan_stages(training: Bodies | str, held_out: Bodies | str, rig: Rig | None, settings: Settings, seed: int) -> Plan:
     """The main job's stages."""
-    plan = plan_reference(training, held_out, rig, settings)
-    modes = plan.add("modes", plan.add("distances", plan["bodies"], settings.shape.mode_bodies), settings.shape)
+    plan, shape = plan_reference(training, held_out, rig, settings), settings.shape
+    modes = plan.add("modes", plan.add("distances", plan["bodies"], shape.mode_bodies), replace(shape, refined_pairs=0))
+    plan.add("gap", plan["distances"], shape.refined_pairs)
     for arm in ARMS:
         network = (getattr(settings, arm.network), seed) if arm.network else ()
         source = (plan[f"pool-{arm.source}"], settings.pools.augmentation) if arm.source else ()

@@ -40,5 +40,10 @@ class Request:
         return BLOCK * min(max(self.candidates // (SHARDS * BLOCK), FEWEST_BLOCKS), MOST_BLOCKS)
 
     def source(self, device: str = "cpu") -> Source:
-        generator = self.run.generator(self.arm, device)
+        if self.skeletons is None:
+            generator = self.run.generator(self.arm, device)
+        else:
+            from bodysmith.study.jade_drawing import skeleton_generator
+
+            generator = skeleton_generator(self.run, self.skeletons, device)
         return Source(self.run, generator, self.seed, self.screened)

@@ -36,6 +36,9 @@ def require_variety(training: Bodies, source: str) -> None:
                 different.append(body)
             if len(different) == FEWEST:
                 return
-    raise InputError(
-        f"{source}: too few bodies to learn from: {len(different)} different, and at least {FEWEST} are needed"
-    )
+    require_enough(len(different), source)
+
+
+def require_enough(count: int, source: str) -> None:
+    if count < FEWEST:
+        raise InputError(f"{source}: too few bodies to learn from: {count} different, and at least {FEWEST} are needed")

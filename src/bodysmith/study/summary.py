@@ -17,7 +17,7 @@ def summarise(run: Run) -> Figures:
             notes.append(
                 f"{arm.name} trained on {added:,} accepted {arm.source} samples, not {wanted:,}: too few passed."
             )
-    data = {
+    data: Figures = {
         "synthetic": run.synthetic,
         "bodies": len(run.bodies),
         "people": len(set(run.bodies.people)),
@@ -29,6 +29,7 @@ def summarise(run: Run) -> Figures:
     if "modes" in run.stages:
         modes = run.stage("modes").summary()
         data["modes"] = {name: modes[name] for name in ("sizes", "dimensions", "outliers")}
+        data["refinement_gap"] = run.stage("gap").summary()["gap"]
     return {
         "best": best,
         "notes": notes,

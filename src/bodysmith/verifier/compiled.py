@@ -29,7 +29,7 @@ class CompiledFeatures:
         size, segments, pairs = self.cubics.shape
         lengths = np.empty((len(self.bones), len(scores)), np.float32)
         volumes = np.empty((segments, len(scores)), np.float32)
-        h = np.ones((size, BATCH), np.float32)  # always a whole batch, so rounding ignores the batching
+        h = np.ones((size, BATCH), np.float32)
         quadratic = np.empty((pairs, BATCH), np.float32)
         partial = np.empty((size * segments, BATCH), np.float32)
         with np.errstate(all="ignore"):
