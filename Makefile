@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREE ?= build/tree
 
-.PHONY: install demo test lint
+.PHONY: install validator demo test lint
 
 install: .venv/installed
 
@@ -15,7 +15,14 @@ demo: install
 	$(BIN)/bodysmith augment --preset quick --out demo/run
 	$(BIN)/bodysmith generate demo/run -n 16 --out demo/bodies --overwrite
 
-test: install
+# The Khronos validator judges exported GLB files. Without npm, that one test is skipped.
+validator: $(if $(shell command -v npm),tests/node_modules/gltf-validator)
+
+tests/node_modules/gltf-validator: tests/package.json
+	npm install --prefix tests --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
+
+test: install validator
 	$(BIN)/pytest
 
 # mypy and import-linter cannot follow setuptools' package-dir, so they read a copy laid out as installed.

@@ -9,7 +9,7 @@ import numpy as np
 
 from bodysmith.arrays import Floats, Ints
 from bodysmith.datasets.clips import Clip
-from bodysmith.datasets.connectivity import Connectivity, find_weld
+from bodysmith.datasets.connectivity import Connectivity, Unregistered, find_weld
 from bodysmith.datasets.models import Models
 from bodysmith.datasets.spool import Read, Spool, join_reads
 from bodysmith.errors import InputError
@@ -35,7 +35,19 @@ class Loaded:
 
 def load_clips(clips: list[Clip], models: Models | None, connectivity: Connectivity | None) -> Loaded:
     """Without a `connectivity`, the first file sets it."""
-    loader = _Loader(models, connectivity)
+    loader = _Loader(models, connectivity, weld=True)
+    try:
+        return _load(loader, clips)
+    except Unregistered as difference:
+        if not loader.closed_seams:
+            raise
+        try:  # what looked like a seam may be lips or eyelids that only touch in the first file
+            return _load(_Loader(models, connectivity, weld=False), clips)
+        except Unregistered:
+            raise difference from None
+
+
+def _load(loader: "_Loader", clips: list[Clip]) -> Loaded:
     counts = []
     for _, group in groupby(clips, lambda clip: (clip.file.path, clip.key)):
         own = list(group)
@@ -59,8 +71,9 @@ def bring_near(block: Floats) -> tuple[Floats, Floats]:
 
 
 class _Loader:
-    def __init__(self, models: Models | None, connectivity: Connectivity | None) -> None:
-        self.models, self.connectivity = models, connectivity
+    def __init__(self, models: Models | None, connectivity: Connectivity | None, *, weld: bool) -> None:
+        self.models, self.connectivity, self.weld = models, connectivity, weld
+        self.closed_seams = False
         self.pieces: list[tuple[Read, Ints]] = []
         self.origins: list[Floats] = []
         self.spool: Spool | None = None
@@ -81,7 +94,8 @@ class _Loader:
     def _mesh(self, file: Location) -> None:
         mesh = read_mesh(file)
         if self.connectivity is None:
-            welded = find_weld(mesh).apply(mesh)
+            welded = find_weld(mesh).apply(mesh) if self.weld else mesh
+            self.closed_seams = len(mesh.vertices) / 2 < len(welded.vertices) < len(mesh.vertices)
             if not len(welded.faces):
                 raise InputError(f"{file}: has no face with an area")
             self.connectivity = Connectivity(str(file), welded.faces, len(welded.vertices))

@@ -4,7 +4,8 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Sequence
-from typing import IO, Any
+from io import BufferedReader
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ Read = Callable[[Ints], Floats]
 class Spool:
     """Rows of one shape: in a nameless temporary file, or where they lie in `file` from `offset` on."""
 
-    def __init__(self, shape: tuple[int, ...], file: IO[bytes] | None = None, offset: int = 0) -> None:
+    def __init__(self, shape: tuple[int, ...], file: BufferedReader | None = None, offset: int = 0) -> None:
         self.shape, self.count = shape, 0
         self._file: Any = file or tempfile.TemporaryFile(prefix="bodysmith-")  # noqa: SIM115
         self._offset, self._row_bytes = offset, 4 * int(np.prod(shape))

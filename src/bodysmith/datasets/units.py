@@ -29,7 +29,7 @@ def find_units(sizes: Floats, given: str | None, source: Callable[[int], str]) -
         )
     if fits.all(0).any():
         fits = fits & fits.all(0)
-    scales = METRES[fits.argmax(1)]
+    scales = METRES.take(fits.argmax(1))
     doubtful = fits.sum(1) > 1
     if {UNITS["cm"], UNITS["in"]} <= set(scales):  # more likely an infant among children than a mixture
         doubtful |= (scales == UNITS["in"]) & ~_within(sizes * scales, ADULT).all()
@@ -38,7 +38,7 @@ def find_units(sizes: Floats, given: str | None, source: Callable[[int], str]) -
             f"{source(rows[0])}: could be a small child in centimetres or a larger person in inches; "
             "give --units cm or --units in"
         )
-    return scales
+    return np.asarray(scales)
 
 
 def match_units(sizes: Floats, given: str | None, usual_size: float) -> Floats:
@@ -69,7 +69,7 @@ def group_medians(values: Floats, groups: Ints) -> Floats:
     """Each value replaced by the lower median of its group. Groups are numbered from zero, without gaps."""
     counts = np.bincount(groups)
     middles = np.cumsum(counts) - counts + (counts - 1) // 2
-    return values[np.lexsort((values, groups))][middles][groups]
+    return np.asarray(values[np.lexsort((values, groups))][middles][groups])
 
 
 def _within(sizes: Floats, bounds: tuple[float, float]) -> Bools:

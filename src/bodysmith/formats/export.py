@@ -32,7 +32,7 @@ MESH_FORMATS = ("ply", "obj", "glb")
 TABLE, JOINTS, PARTS, PREVIEW = "bodies.csv", "joints.csv", "parts.csv", "preview.png"
 JOINT_NAMES = np.array([joint.name.lower() for joint in Joint])
 MAX_STEM_BYTES = 180
-ANY_MESH = rf".*\.({'|'.join(MESH_FORMATS)})"
+MESH = re.compile(rf".*\.({'|'.join(MESH_FORMATS)})")
 
 
 @dataclass(frozen=True)
@@ -99,13 +99,16 @@ def write_bodies(
         shape = (count, *first.vertices.shape[1:])
         _write_archive(out, chain([first], remaining), shape, faces, request, labeller)
         return
-    existed = out.is_folder()
-    with claim_folder(out, KIND, request, own=_own_files(out), overwrite=overwrite) as stage:
+    existed, stale = out.is_folder(), [] if earlier in (None, request) else _own_files(out)
+    with claim_folder(out, KIND, request, overwrite=overwrite) as stage:
+        _remove(out, [MANIFEST, *stale])
         try:
             _write_folder(stage, chain([first], remaining), faces, chosen, rig, labeller)
         except BaseException:
-            if earlier is None:
-                _withdraw(out, existed)
+            if earlier is None:  # a first export that fails is taken back
+                _remove(out, [*_own_files(out), MARKER, LOCK])
+                if not existed and not out.names():
+                    out.remove()
             raise
 
 
@@ -161,7 +164,6 @@ def _write_folder(
     stage: Stage, batches: Iterable[Batch], faces: Ints, format: str, rig: Rig | None, labeller: Rig | None
 ) -> None:
     folder = stage.folder
-    (folder / MANIFEST).remove()
     listing: dict[str, list[str]] = {"files": [], "names": [], "people": [], "takes": []}
     taken: dict[str, int] = {}
     encode = _encoder(format, faces, rig)
@@ -209,16 +211,14 @@ def _file_name(name: str, suffix: str, taken: dict[str, int]) -> str:
     return f"{stem}.{suffix}" if taken[key] == 1 else f"{stem}~{taken[key]}.{suffix}"
 
 
-def _own_files(folder: Location) -> str:
-    """A pattern for what an earlier export left. One that was cut short left no list of its meshes."""
-    meshes = map(re.escape, read_listing(folder)) if Stage(folder, "").done else [ANY_MESH]
-    return "|".join([*map(re.escape, (TABLE, JOINTS, PARTS, PREVIEW)), *meshes])
+def _own_files(folder: Location) -> list[str]:
+    """What an earlier export left. One that was cut short left no list of its meshes."""
+    names = folder.names()
+    meshes = read_listing(folder) if MANIFEST in names else {name for name in names if MESH.fullmatch(name)}
+    return [name for name in names if name in meshes or name in (TABLE, JOINTS, PARTS, PREVIEW)]
 
 
-def _withdraw(folder: Location, existed: bool) -> None:
-    """Takes back a first export that failed."""
-    for name in folder.names():
-        if name in (MARKER, LOCK) or re.fullmatch(_own_files(folder), name):
+def _remove(folder: Location, names: Iterable[str]) -> None:
+    for name in names:
+        if (folder / name).is_file():
             (folder / name).remove()
-    if not existed and not folder.names():
-        folder.remove()

@@ -83,7 +83,7 @@ def polygons_to_triangles(corners: Ints, sizes: Ints) -> Ints:
     check_limit(int(fans.sum()), MAX_FACES, "faces")
     first = np.repeat(np.cumsum(sizes) - sizes, fans)
     second = np.arange(len(first)) + 2 * np.repeat(np.arange(len(sizes)), fans) + 1
-    return corners[np.stack([first, second, second + 1], axis=1)]
+    return corners.take(np.stack([first, second, second + 1], axis=1))
 
 
 def lines_to_points(lines: Sequence[bytes], columns: Sequence[int] = (0, 1, 2)) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 import tokenize
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,8 +82,10 @@ class Archive:
             raise Malformed("is compressed in a way that numpy does not write")
         with self.zip.open(entry) as stream:
             first = npy.read_magic(stream) == (1, 0)
+            read_header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
             try:
-                header = Header(*(npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(stream))
+                with warnings.catch_warnings(action="ignore"):  # about headers that Python 2 wrote
+                    header = Header(*read_header(stream))
             except (SyntaxError, tokenize.TokenError):
                 raise Malformed(f"has a damaged header on its {key}") from None
             size = stream.tell() + math.prod(header.shape) * header.dtype.itemsize

@@ -31,7 +31,8 @@ def parse_obj(data: bytes) -> Mesh:
     vertices = lines_to_points(VERTEX.findall(text))
     corners, sizes, triangles = _parse_faces(b"\n".join(FACE.findall(text)))
     if (corners < 0).any():  # these count back from the last vertex above their line
-        above = np.searchsorted(*([line.start() for line in kind.finditer(text)] for kind in (VERTEX, FACE)))
+        starts = [[line.start() for line in kind.finditer(text)] for kind in (VERTEX, FACE)]
+        above = np.searchsorted(starts[0], starts[1])
         corners = np.where(corners < 0, corners + 1 + np.repeat(above, sizes), corners)
         triangles = polygons_to_triangles(corners - 1, sizes)
     return Mesh(vertices, triangles)

@@ -5,7 +5,6 @@ neither chumpy nor numpy's and scipy's own unpickling sees the file's bytes.
 """
 
 import io
-import math
 import pickle
 import re
 from collections.abc import Callable
@@ -50,46 +49,56 @@ def unpickle(data: bytes) -> Any:
 
 def record_to_array(value: Any) -> NDArray[Any]:
     """The dense array that a record of numpy's, scipy's or chumpy's stands for."""
-    if not isinstance(value, Record):
-        raise Malformed(f"holds {type(value).__name__} where an array should be")
-    kind = value.arguments[0].kind if value.kind == "_reconstructor" else value.kind
-    if kind == "_reconstruct":
-        shape, dtype, fortran, content = value.state[-4:]
-        return _dense(content, dtype, shape, "F" if fortran else "C")
-    if kind == "_frombuffer":
-        return _dense(*value.arguments[:4])
+    kind = _kind(value)
     if kind == "Ch":
-        return record_to_array(value.state["x"])
+        return _numbers(value.state["x"])
+    if kind == "Select":
+        source = _numbers(value.state["a"].state["x"]).ravel()
+        return source.take(_numbers(value.state["idxs"])).reshape(value.state.get("preferred_shape") or -1)
     if kind[:4] in ("csc_", "csr_", "coo_"):
         return _sparse(kind[:3], value.state)
-    raise Malformed(f"holds {kind} where an array should be")
-
-
-def _dense(content: Any, dtype: Record, shape: list[int], order: Any) -> NDArray[Any]:
-    code, byte_order = dtype.arguments[0], dtype.state[1]
-    if code in ("O4", "O8"):
-        if all(isinstance(item, str) for item in content):
-            check_limit(4 * len(content) * max(map(len, content), default=0), MAX_BYTES, "bytes of text")
-            return np.array(content, str).reshape(shape)
-        (only,) = content  # how numpy saves a sparse matrix
+    if kind == "_reconstruct" and value.state[-3].arguments[0] in ("O4", "O8"):
+        shape, _, _, items = value.state[-4:]
+        if all(isinstance(item, str) for item in items):
+            check_limit(4 * len(items) * max(map(len, items), default=0), MAX_BYTES, "bytes of text")
+            return np.array(items, str).reshape(shape)
+        (only,) = items  # how numpy saves a sparse matrix
         return record_to_array(only)
-    if not re.fullmatch(r"[<>|=][biuf][1248]", byte_order + code):
+    return _numbers(value)
+
+
+def _kind(value: Any) -> str:
+    if not isinstance(value, Record):
+        return type(value).__name__
+    return str(value.arguments[0].kind) if value.kind == "_reconstructor" else value.kind
+
+
+def _numbers(value: Any) -> NDArray[Any]:
+    if _kind(value) == "_reconstruct":
+        shape, dtype, fortran, content = value.state[-4:]
+        order: Any = "F" if fortran else "C"
+    elif _kind(value) == "_frombuffer":
+        content, dtype, shape, order = value.arguments[:4]
+    else:
+        raise Malformed(f"holds {_kind(value)} where an array should be")
+    code = "".join([dtype.state[1], dtype.arguments[0]])
+    if not re.fullmatch(r"[<>|=][biuf][1248]", code):
         raise Malformed("holds an array of something other than numbers")
     if isinstance(content, Record):  # bytes, as Python 3 writes them for Python 2
         content = content.arguments[0] if content.arguments else b""
     raw = content.encode("latin-1") if isinstance(content, str) else content
-    return np.frombuffer(raw, byte_order + code).reshape(shape, order=order)
+    return np.frombuffer(raw, code).reshape(shape, order=order)
 
 
 def _sparse(layout: str, state: dict[str, Any]) -> NDArray[Any]:
     height, width = map(int, state.get("_shape") or state["shape"])
-    check_limit(8 * math.prod((height, width)), MAX_BYTES, "bytes in one matrix")
-    values = record_to_array(state["data"])
+    check_limit(8 * height * width, MAX_BYTES, "bytes in one matrix")
+    values = _numbers(state["data"])
     if layout == "coo":
-        rows, columns = map(record_to_array, state.get("coords") or (state["row"], state["col"]))
+        rows, columns = map(_numbers, state.get("coords") or (state["row"], state["col"]))
     else:
-        major = np.searchsorted(record_to_array(state["indptr"]), np.arange(len(values)), side="right") - 1
-        minor = record_to_array(state["indices"])
+        major = np.searchsorted(_numbers(state["indptr"]), np.arange(len(values)), side="right") - 1
+        minor = _numbers(state["indices"])
         rows, columns = (major, minor) if layout == "csr" else (minor, major)
     dense = np.zeros((height, width))
     np.add.at(dense, (rows.ravel(), columns.ravel()), values.ravel())

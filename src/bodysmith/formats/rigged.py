@@ -78,7 +78,8 @@ def _skeleton_nodes(joints: Floats) -> list[Json]:
 
 def _pack(gltf: Json, arrays: list[tuple[NDArray[Any], int]]) -> bytes:
     """The file, with one accessor for each array and its target. The first array is the positions."""
-    views, accessors, size = [], [], 0
+    accessors: list[Json] = []
+    views, size = [], 0
     for values, target in arrays:
         view = {"buffer": 0, "byteOffset": size, "byteLength": values.nbytes}
         views.append(view | {"target": target} if target else view)
