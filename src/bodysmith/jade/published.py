@@ -112,13 +112,13 @@ class _Trained:
         return torch.cat(list(groups)).numpy(force=True)
 
     def _groups(self, array: Floats) -> tuple[Tensor, ...]:
-        return torch.tensor(np.ascontiguousarray(array, np.float32), device=self.device).split(AT_ONCE)
+        return torch.split(torch.tensor(np.ascontiguousarray(array, np.float32), device=self.device), AT_ONCE)
 
 
 @torch.no_grad()
 def _start(settings: Published, centred: Bodies, rig: Rig, seed: int) -> PublishedNetwork:
     """Random weights, but for the last layer, which starts as the principal directions of some of the bodies."""
-    seen = np.arange(centred.vertex_count)
+    seen: Ints = np.arange(centred.vertex_count)
     if settings.spacing:
         from bodysmith.body.patches import spread_vertices  # slow to import
 

@@ -91,8 +91,8 @@ class PublishedNetwork(nn.Module):
         tokens = tokens + self.positions
         for block in self.decoder:
             tokens = block(tokens, *memory)
-        amounts = self.head(tokens.flatten(1) / JOINTS**0.5) * self.gains
-        return torch.addmm(self.mean.flatten(), amounts, self.directions).unflatten(1, (-1, 3))
+        amounts: Tensor = self.head(tokens.flatten(1) / JOINTS**0.5) * self.gains
+        return torch.addmm(self.mean.flatten(), amounts, self.directions).view(len(amounts), *self.mean.shape)
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

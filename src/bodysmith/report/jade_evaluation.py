@@ -1,0 +1,67 @@
+"""The page of `jade evaluate`. Unlike a run's report, it shows the evaluated people."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import jinja2
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.geometry.bodies import Bodies
+from bodysmith.metrics.scores import Figures
+from bodysmith.report.jade_tables import evaluation_grids
+from bodysmith.report.render import pixels_to_png, render
+from bodysmith.study.jade_evaluation_figures import vertex_errors
+
+MAPS, STEPS, SAMPLES = 6, 7, 8  # pictures in a row
+WORST_MM = 20  # the end of the colour scale, which is the same on every page
+SCALE = np.array([(0.80, 0.86, 0.95), (0.25, 0.75, 0.70), (0.98, 0.85, 0.20), (0.95, 0.45, 0.10), (0.70, 0.05, 0.15)])
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: str  # base64
+    caption: str
+
+
+def evaluation_page(
+    figures: Figures,
+    truth: Bodies,
+    rebuilt: Mapping[str, Bodies],
+    interpolations: Mapping[str, Floats],
+    samples: Mapping[str, Bodies],
+) -> str:
+    """`rebuilt` has each method's reconstructions of `truth`."""
+    faces, rows = truth.faces, np.unique(np.linspace(0, len(truth) - 1, MAPS).round().astype(np.int64))
+    shown = truth.read(rows)
+    maps = {"input": [_picture(body, faces, name) for body, name in zip(shown, truth.names[rows], strict=True)]}
+    for method, bodies in rebuilt.items():
+        vertices = bodies.read(rows)
+        maps[method] = [
+            _picture(body, faces, f"{errors.mean():.2f} mm", error_colours(errors))
+            for body, errors in zip(vertices, vertex_errors(vertices, shown), strict=True)
+        ]
+    drawn = {method: bodies.read(np.arange(min(SAMPLES, len(bodies)))) for method, bodies in samples.items()}
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("bodysmith.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    return pages.get_template("jade_evaluation.html").render(
+        figures=figures,
+        grids=evaluation_grids(figures),
+        scale=[f"#{bytes((255 * colour).astype(np.uint8)).hex()}" for colour in SCALE],
+        worst=WORST_MM,
+        maps=maps,
+        interpolations={name: [_picture(body, faces) for body in row] for name, row in interpolations.items()},
+        samples={name: [_picture(body, faces) for body in row] for name, row in drawn.items()},
+    )
+
+
+def error_colours(errors: Floats) -> Floats:
+    """Colours (V, 3) for millimetres (V,)."""
+    return np.stack([np.interp(errors, np.linspace(0, WORST_MM, len(SCALE)), channel) for channel in SCALE.T], 1)
+
+
+def _picture(vertices: Floats, faces: Ints, caption: str = "", colours: Floats | None = None) -> Picture:
+    pixels = render(vertices, faces, colours, turn=20, size=(240, 300))
+    return Picture(base64.b64encode(pixels_to_png(pixels)).decode(), caption)
