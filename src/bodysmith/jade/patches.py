@@ -11,9 +11,14 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
 from bodysmith.arrays import Floats, Ints
+from bodysmith.body.priors import TREE_STEPS
 from bodysmith.body.rig import Rig
+from bodysmith.body.skeleton import Joint
 from bodysmith.jade.regression import fit_within_people
+from bodysmith.jade.turns import turns_to_local
 
+CUED = np.argsort(TREE_STEPS, axis=1, kind="stable")[:, :5]  # each joint and its nearest
+REACH = 0.1  # of a turn's effect on the flesh, as a share of the body's height
 FAINT = 0.05  # a skin weight below this puts no vertex in a patch
 SMOOTH_FIELDS = 64  # of each axis and patch
 SMOOTH_SIZE = 0.001  # metres
@@ -58,6 +63,11 @@ class Patches:
         return np.ascontiguousarray((np.vstack([self.correctives, self.basis]) * np.repeat(self.shares, 3)).T)
 
 
+def turns_to_cues(turns: Floats) -> Floats:
+    """For each part (n, 24, c): the turns of the nearest joints, each relative to its parent."""
+    return turns_to_local(turns).astype(np.float32)[:, CUED].reshape(len(turns), 24, -1)
+
+
 def fit_patches(rig: Rig, displacements: Floats, cues: Floats, people: Ints, size: int, ridge: float) -> Patches:
     """From unposed bodies' displacements (n, V, 3) from their mean, and centred pose cues (n, 24, c)."""
     shares = np.maximum(rig.skin_weights - FAINT, 0) + 1e-6 * np.eye(24)[rig.skin_weights.argmax(1)]
@@ -65,13 +75,22 @@ def fit_patches(rig: Rig, displacements: Floats, cues: Floats, people: Ints, siz
     members = [np.flatnonzero(column) for column in shares.T]
     correctives, bases = [], []
     for joint, vertices in enumerate(members):
-        rows = displacements.take(vertices, 1).reshape(len(cues), -1)
-        correctives.append(fit_within_people(cues[:, joint], rows, people, ridge))
-        rows -= cues[:, joint] @ correctives[-1]
+        patch = displacements.take(vertices, 1)
+        slopes = fit_within_people(cues[:, joint], patch, people, ridge, _relevance(rig, joint, vertices))
+        correctives.append(slopes.swapaxes(0, 1).reshape(cues.shape[2], -1))
+        rows = patch.reshape(len(cues), -1) - cues[:, joint] @ correctives[-1]
         bases.append(_fit_basis(rows, rig.rest[vertices], shares[vertices, joint], size))
     own = np.concatenate([shares[vertices, joint] for joint, vertices in enumerate(members)])
     ends = np.cumsum([len(vertices) for vertices in members])
     return Patches(ends, np.concatenate(members), own, np.hstack(correctives), np.hstack(bases))
+
+
+def _relevance(rig: Rig, joint: int, vertices: Ints) -> Floats:
+    """Of each cue to each vertex (m, c). A turn shapes the flesh near it: hips and knees that bend together in all
+    the data must not be mistaken for each other when an edit bends one alone."""
+    distances = cdist(rig.rest[vertices], rig.joints(rig.rest)[CUED[joint]]) / (REACH * np.ptp(rig.rest[:, 1]))
+    adjacent = (TREE_STEPS[joint, CUED[joint]] <= 1) & (CUED[joint] != Joint.PELVIS)  # its turn is the whole body's
+    return np.repeat(np.exp(-np.square(distances)) * adjacent, 9, 1)
 
 
 def _fit_basis(rows: Floats, points: Floats, shares: Floats, size: int) -> Floats:

@@ -1,11 +1,13 @@
 """Every setting of `jade train`. The defaults are the `default` preset; other presets list their differences."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bodysmith.jade.published_settings import Published
 from bodysmith.settings import Pools, Settings, Shape, Training, Verification, apply_preset, bounded, one_of
+
+POOLS = Pools(neural=6_000, scored=4_000)  # each sample is decoded to be judged, and its code is 12 KB
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Skinning:
 class Cascade(Training):
     """Both diffusions. `paper` is a transformer and a DiT, with 1,000 DDPM steps; `fast` is two MLPs with EDM's."""
 
-    steps: int = bounded(8_000, 1)
+    steps: int = bounded(6_000, 1)
     method: str = one_of("fast", "paper")
     batch: int = bounded(128, 1)
     learning_rate: float = bounded(3e-3, 1e-8, 1)
@@ -35,12 +37,12 @@ class Cascade(Training):
 
 @dataclass(frozen=True)
 class JadeSettings:
-    shape: Shape = Shape()
-    verifier: Verification = Verification()
-    pools: Pools = Pools(neural=6_000, scored=4_000)
+    shape: Shape = field(default_factory=Shape)
+    verifier: Verification = field(default_factory=Verification)
+    pools: Pools = POOLS
     autoencoder: str = one_of("skinning", "published")  # names the section that describes it
     skinning: Skinning = Skinning()
-    published: Published = Published()
+    published: Published = field(default_factory=Published)
     cascade: Cascade = Cascade()
 
     @property

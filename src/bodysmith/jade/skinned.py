@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bodysmith.arrays import Arrays, Floats
-from bodysmith.body.priors import BONE_ENDS, TREE_STEPS
+from bodysmith.body.priors import BONE_ENDS
 from bodysmith.body.rig import Rig
-from bodysmith.body.rigging import supervision_rows
 from bodysmith.body.skinning import skin
 from bodysmith.generators.generator import Model
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.jade.latents import Latents
-from bodysmith.jade.patches import Patches, fit_patches
+from bodysmith.jade.patches import Patches, fit_patches, turns_to_cues
 from bodysmith.jade.settings import Skinning
 from bodysmith.jade.turns import (
     TurnGuess,
@@ -27,7 +26,6 @@ from bodysmith.jade.turns import (
     joints_to_axes,
     measure_turns,
     rotations_to_vectors,
-    turns_to_local,
     vectors_to_rotations,
 )
 
@@ -36,7 +34,6 @@ if TYPE_CHECKING:
 
 KIND = "skinning"
 TURN_UNIT = 0.2  # radians in one unit of H: on a lever of 5 cm, as far as one unit of the surface moves it
-CUED = 5  # the nearest joints, whose turns shape a part's flesh
 COLLAPSED = 0.05  # a blend of turns that keeps less of the volume is not undone in full
 AT_ONCE = 8  # bodies skinned together; more would fall out of the processor's cache
 
@@ -52,12 +49,12 @@ class SkinningAutoencoder:
     def encode(self, vertices: Floats) -> Latents:
         joints, turns = self.rig.joints(vertices).astype(np.float32), measure_turns(self.rig, vertices)
         unposed = self._skeleton.unpose(vertices, joints, turns)
-        surface = self.patches.encode(unposed - self.mean, _pose_cues(turns) - self.mean_cues)
+        surface = self.patches.encode(unposed - self.mean, turns_to_cues(turns) - self.mean_cues)
         return self.with_turns(Latents(joints, np.pad(surface, ((0, 0), (0, 0), (3, 0)))), turns)
 
     def decode(self, latents: Latents) -> Floats:
         turns = self.turns(latents)
-        unposed = self.patches.decode(latents.intrinsics[..., 3:], _pose_cues(turns) - self.mean_cues)
+        unposed = self.patches.decode(latents.intrinsics[..., 3:], turns_to_cues(turns) - self.mean_cues)
         unposed += self.mean
         return self._skeleton.pose(unposed, latents.extrinsics, turns)
 
@@ -83,33 +80,33 @@ class _Skeleton:
         self.weights, self.joints = rig.skin_weights.astype(np.float32), rig.joints(rig.rest)
         self.lengths, axes = _bone_lengths(self.joints), joints_to_axes(self.joints)
         along = np.matvec(rig.rest - self.joints[:, None], axes) / np.maximum(self.lengths, 1e-9)[:, None]
-        stretches = (self.weights.T * along.clip(0, 1))[..., None] * axes[:, None]
-        self.stretches = stretches.reshape(24, -1).astype(np.float32)
+        self.stretches = (self.weights * along.clip(0, 1).T).astype(np.float32)
 
     def pose(self, unposed: Floats, joints: Floats, turns: Floats) -> Floats:
         """Overwrites `unposed` (n, V, 3) with the posed vertices."""
         transforms = self._transforms(joints, turns)
         for start in range(0, len(joints), AT_ONCE):
             rows = slice(start, start + AT_ONCE)
-            unposed[rows] = skin(unposed[rows] + self._stretch(joints[rows]), self.weights, transforms[rows])
+            unposed[rows] = skin(unposed[rows], self.weights, transforms[rows])
+        unposed += self._stretch(joints)
         return unposed
 
     def unpose(self, vertices: Floats, joints: Floats, turns: Floats) -> Floats:
-        transforms, unposed = self._transforms(joints, turns), np.empty(vertices.shape, np.float32)
+        transforms, unposed = self._transforms(joints, turns), vertices - self._stretch(joints)
         for row, transform in enumerate(transforms):
             *axes, shift = (transform.T.reshape(12, 24) @ self.weights.T).reshape(4, 3, -1)
             x, y, z = axes
             cofactors = np.stack([_cross(y, z), _cross(z, x), _cross(x, y)])
             volumes = np.maximum((x * cofactors[0]).sum(0), COLLAPSED)
-            unposed[row] = ((cofactors * (vertices[row].T - shift)).sum(1) / volumes).T
-        return unposed - self._stretch(joints)
+            unposed[row] = ((cofactors * (unposed[row].T - shift)).sum(1) / volumes).T
+        return unposed
 
     def _transforms(self, joints: Floats, turns: Floats) -> Floats:
         return np.concatenate([turns, (joints - np.matvec(turns, self.joints))[..., None]], -1, dtype=np.float32)
 
     def _stretch(self, joints: Floats) -> Floats:
-        gains = (_bone_lengths(joints) - self.lengths).astype(np.float32)
-        return np.asarray((gains @ self.stretches).reshape(len(joints), -1, 3))
+        gains = (_bone_lengths(joints) - self.lengths)[..., None] * joints_to_axes(joints)
+        return np.asarray(self.stretches @ gains.astype(np.float32))
 
 
 def fit(
@@ -122,6 +119,8 @@ def fit(
     report: Callable[["Progress"], None] = lambda progress: None,
 ) -> tuple[Model, list[float]]:
     """Reads at most `settings.bodies` of the bodies. Nothing is random, and there is no training curve."""
+    from bodysmith.body.rigging import supervision_rows  # slow to import
+
     some = bodies.select(supervision_rows(bodies, settings.bodies))
     people, skeleton = np.unique(some.people, return_inverse=True)[1], _Skeleton(rig)
     joints, turns = np.empty((len(some), 24, 3)), np.empty((len(some), 24, 3, 3))
@@ -131,7 +130,7 @@ def fit(
         joints[rows], turns[rows] = rig.joints(block), measure_turns(rig, block)
         unposed[rows] = skeleton.unpose(block, joints[rows], turns[rows])
     guess = fit_turn_guess(skeleton.joints, joints, turns, people, settings.turn_ridge)
-    mean, cues = unposed.mean(0, dtype=np.float64).astype(np.float32), _pose_cues(turns)
+    mean, cues = unposed.mean(0, dtype=np.float64).astype(np.float32), turns_to_cues(turns)
     unposed -= mean
     patches = fit_patches(rig, unposed, cues - cues.mean(0), people, settings.features - 3, settings.corrective_ridge)
     tensors = {"mean": mean, "mean_cues": cues.mean(0), **asdict(guess), **asdict(patches)}
@@ -143,15 +142,6 @@ def load(model: Model, rig: Rig, device: str = "cpu") -> SkinningAutoencoder:
     guess = TurnGuess(*(stored[field.name] for field in fields(TurnGuess)))
     patches = Patches(*(stored[field.name] for field in fields(Patches)))
     return SkinningAutoencoder(rig, guess, stored["mean"], stored["mean_cues"], patches)
-
-
-def _pose_cues(turns: Floats) -> Floats:
-    """For each part (n, 24, 9 CUED): the turns of its own joint and of its neighbours', relative to their parents."""
-    local = turns_to_local(turns).astype(np.float32)
-    local[:, 0] = 0  # which way a body faces changes nothing in it
-    nearest = np.argsort(TREE_STEPS, axis=1, kind="stable")[:, :CUED]
-    adjacent = np.take_along_axis(TREE_STEPS, nearest, 1) <= 1
-    return np.asarray((local[:, nearest] * adjacent[..., None, None]).reshape(len(turns), 24, -1))
 
 
 def _bone_lengths(joints: Floats) -> Floats:

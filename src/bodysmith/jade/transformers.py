@@ -1,5 +1,7 @@
 """The two diffusions as published (section 3.4, Figure 3): a transformer for E, and a DiT for H given E."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -55,7 +57,7 @@ class JointTransformer(nn.Module):
         self.places = nn.Parameter(0.02 * torch.randn(24, width))
         self.blocks = nn.Sequential(
             *(
-                nn.TransformerEncoderLayer(width, width // HEAD_SIZE, 4 * width, 0, "gelu", 1e-5, True, True)
+                nn.TransformerEncoderLayer(width, _heads(width), 4 * width, 0, "gelu", 1e-5, True, True)
                 for _ in range(depth)
             )
         )
@@ -89,7 +91,7 @@ class _DitBlock(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.attention = nn.MultiheadAttention(width, width // HEAD_SIZE, batch_first=True)
+        self.attention = nn.MultiheadAttention(width, _heads(width), batch_first=True)
         self.mlp, self.modulation = _mlp(width, 4 * width, width), _zeroed(2 * width, 6 * width)
 
     def forward(self, tokens: Tensor, condition: Tensor) -> Tensor:
@@ -111,6 +113,10 @@ class _StepEmbedding(nn.Module):
 
 def _adaptive_norm(tokens: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
     return torch.addcmul(shift, nn.functional.layer_norm(tokens, tokens.shape[-1:]), 1 + scale)
+
+
+def _heads(width: int) -> int:
+    return math.gcd(width, width // HEAD_SIZE)
 
 
 def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:

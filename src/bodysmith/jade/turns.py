@@ -20,11 +20,13 @@ ELBOWS = [Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW]
 
 
 def measure_turns(rig: Rig, vertices: Floats) -> Floats:
-    """The turns (n, 24, 3, 3) that best carry each part of the rest body onto vertices (n, V, 3)."""
+    """The turns (n, 24, 3, 3) that best carry each part of the rest body, with its bones, onto vertices (n, V, 3)."""
     shares = (rig.skin_weights.T.astype(np.float64) ** 3 + 1e-12)[:, None]
     shares /= shares.sum(-1, keepdims=True)
     levers = shares * (rig.rest.T - (shares @ rig.rest).mT)
     covariances = (levers.reshape(72, -1).astype(np.float32) @ vertices).reshape(-1, 24, 3, 3)
+    rest, posed = (joints[..., 1:, :] - joints[..., PARENTS[1:], :] for joints in map(rig.joints, (rig.rest, vertices)))
+    np.add.at(covariances, (slice(None), list(PARENTS[1:])), rest[..., None] * posed[..., None, :])
     return covariance_to_rotation(covariances.mT)
 
 
@@ -79,10 +81,8 @@ def fit_turn_guess(rest_joints: Floats, joints: Floats, turns: Floats, people: I
     for elbow in ELBOWS:
         usual[elbow] = swing(usual[elbow] @ axes[elbow], axes[None, PARENTS[elbow]])[0] @ usual[elbow]
     aimed, bends = _aim(axes, usual, joints)
-    misses, slopes = rotations_to_vectors(aimed.mT @ turns), np.zeros((24, 72, 3))
-    for joint in Joint:
-        seen = np.repeat(_witnesses(joint), 3)
-        slopes[joint, seen] = fit_within_people(bends[:, seen], misses[:, joint], people, ridge)
+    misses, seen = rotations_to_vectors(aimed.mT @ turns), np.repeat([_witnesses(joint) for joint in Joint], 3, 1)
+    slopes = fit_within_people(bends, misses, people, ridge, seen.astype(np.float64))
     return TurnGuess(axes, usual, slopes, misses.mean(0) - bends.mean(0) @ slopes)
 
 
@@ -91,7 +91,7 @@ def _aim(axes: Floats, usual: Floats, joints: Floats) -> tuple[Floats, Floats]:
     bones, trunk = joints_to_axes(joints), joints.astype(np.float64)
     trunk[:, [Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER]] = joints[:, Joint.SPINE1, None]  # the arms have no say
     turns, bends = np.empty((len(joints), 24, 3, 3)), np.zeros((len(joints), 24, 3))
-    turns[:, 0] = upright(trunk).mT
+    turns[:, 0] = upright(trunk + 1e-9 * axes).mT  # defined even where all the joints coincide
     for joint, parent in enumerate(PARENTS[1:], 1):
         start = turns[:, parent] @ usual[joint]
         bends[:, joint] = np.vecmat(bones[:, joint], start)

@@ -16,13 +16,14 @@ class Whitening(nn.Module):
     basis: Tensor
     spread: Tensor
     traits: Tensor
+    kept: Tensor
     redrawn: Tensor
 
     def __init__(self, size: int, components: int) -> None:
         super().__init__()
-        kept = min(size, components)
-        shapes = {"mean": [size], "basis": [size, kept], "spread": [kept], "traits": [kept, kept], "redrawn": [kept]}
-        for name, shape in shapes.items():
+        count = min(size, components)
+        shapes = {"mean": [size], "basis": [size, count], "traits": [count, count]}
+        for name, shape in (shapes | dict.fromkeys(["spread", "kept", "redrawn"], [count])).items():
             self.register_buffer(name, torch.zeros(shape))
 
     def fit(self, rows: Tensor) -> None:
@@ -38,16 +39,22 @@ class Whitening(nn.Module):
     def restore(self, scores: Tensor) -> Tensor:
         return (scores * self.spread) @ self.basis.T + self.mean
 
-    def fit_blur(self, differences: Tensor, share: float) -> None:
-        """From whitened differences (m, components) between like bodies of different people."""
+    def fit_blur(self, differences: Tensor, share: float, people: Ints) -> None:
+        """From whitened differences (m, components) between like bodies of different people.
+
+        The blurred variance is the population's, which n bodies of p people understate: by a share 1 / n in all,
+        and 1 / p in what tells people apart.
+        """
         variances, traits = torch.linalg.eigh(differences.T @ differences / (2 * len(differences)))
         self.traits.copy_(traits)
-        self.redrawn.copy_(share * variances.clamp(0, 1))
+        variances, unseen = variances.clamp(0, 1), min(share, 1 / max(len(np.unique(people)) - 1, 1))
+        self.redrawn.copy_((share * variances).sqrt())
+        self.kept.copy_((1 + 1 / (len(people) - 1) - (share - unseen) * variances).sqrt())
 
     def blur(self, scores: Tensor) -> Tensor:
-        """Redraws part of what tells people apart, and little of what tells poses apart. The covariance is kept."""
+        """Redraws part of what tells people apart, and little of what tells poses apart."""
         turned = scores @ self.traits
-        return ((1 - self.redrawn).sqrt() * turned + self.redrawn.sqrt() * torch.randn_like(turned)) @ self.traits.T
+        return (self.kept * turned + self.redrawn * torch.randn_like(turned)) @ self.traits.T
 
 
 def nearest_strangers(poses: Tensor, people: Ints) -> tuple[Tensor, Tensor]:
