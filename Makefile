@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREE ?= build/tree
 
-.PHONY: install validator demo test lint
+.PHONY: install node validator demo test test-cluster lint
 
 install: .venv/installed
 
@@ -10,6 +10,14 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# On Linux the pinned torch is the CUDA build. faiss-gpu has the same files as faiss-cpu, so it takes its place.
+node: install
+	if nvidia-smi >/dev/null 2>&1 && $(BIN)/pip show --quiet faiss-cpu 2>/dev/null; then \
+	  $(BIN)/pip uninstall --quiet --yes faiss-cpu faiss-gpu && \
+	  $(BIN)/pip install --quiet --constraint constraints.txt faiss-gpu==1.15.1 && \
+	  $(BIN)/python -c 'import torch; assert torch.cuda.is_available(), "this torch cannot use the GPU"'; \
+	fi
 
 demo: install
 	$(BIN)/bodysmith augment --preset quick --out demo/run
@@ -23,7 +31,10 @@ tests/node_modules/gltf-validator: tests/package.json
 	touch $@
 
 test: install validator
-	$(BIN)/pytest
+	$(BIN)/pytest --ignore tests/cluster
+
+test-cluster: install
+	$(BIN)/pytest tests/cluster
 
 # mypy and import-linter cannot follow setuptools' package-dir, so they read a copy laid out as installed.
 lint: install

@@ -1,5 +1,6 @@
 """One arm from end to end: fit its model, draw and screen its pool, score it."""
 
+import math
 import threading
 from functools import partial
 
@@ -41,16 +42,18 @@ def train(run: Run, arm: Arm) -> None:
 
 
 def draw(run: Run, arm: Arm) -> None:
-    """Draws the stated number, and as many again while too few have passed, up to the limit."""
-    pool, accepted = ArmPool(run, arm), 0
+    """Draws the stated number, and while too few have passed, what the rate says is missing, up to the limit."""
+    pool, needed = ArmPool(run, arm), accepted_needed(arm.name, run.settings)
     if pool.stage.done:
         return
-    for shards in range(SHARDS, SHARDS * run.settings.pools.overdraw + 1, SHARDS):
-        description = f"drawing and screening {arm.name}" + (f", {accepted:,} passed so far" * (shards > SHARDS))
-        map_shards(description, partial(actors.draw, run, arm), pool.stage.missing(shards, SUFFIX), bool(arm.network))
-        accepted += sum(int(pool.read_shard(shard)[1].sum()) for shard in range(shards - SHARDS, shards))
-        if accepted >= accepted_needed(arm.name, run.settings):
-            break
+    task, counted, shards, accepted = partial(actors.draw, run, arm), 0, SHARDS, 0
+    while counted < shards:
+        description = f"drawing and screening {arm.name}" + f", {accepted:,} passed so far" * bool(counted)
+        map_shards(description, task, pool.stage.missing(shards, SUFFIX), gpu=bool(arm.network))
+        accepted += sum(int(pool.read_shard(shard)[1].sum()) for shard in range(counted, shards))
+        counted = shards
+        if accepted < needed:
+            shards = min(pool.most_shards, math.ceil(1.05 * shards * needed / max(1, accepted)))
     pool.stage.finish(shards=shards, accepted=accepted)
 
 

@@ -11,7 +11,7 @@ import click
 
 from bodysmith import pipelines
 from bodysmith.errors import InputError
-from bodysmith.pipelines import options, register_cli
+from bodysmith.pipelines import jade_cli, options, register_cli, sweep_cli
 
 MESH_FORMATS = ("ply", "obj", "glb")
 
@@ -137,6 +137,8 @@ def measure(data: tuple[str, ...], **chosen: Any) -> None:
 
 
 cli.add_command(register_cli.register)
+cli.add_command(jade_cli.jade)
+cli.add_command(sweep_cli.sweep)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -21,6 +21,7 @@ def tiny_settings():
         "shape": {"components": 12, "refined_pairs": 2},
         "verifier.supervision": 12,
         "pools": {"gpca": 2000, "dpca": 2000, "neural": 1000, "augmentation": 300, "scored": 200, "overdraw": 3},
+        "pools.proposal_overdraw": 5,
         "vae.steps": 600,
         "diffusion": {"steps": 300, "width": 32, "sampler_steps": 8},
     }

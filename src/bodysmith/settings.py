@@ -45,7 +45,8 @@ class Pools:
     neural: int = bounded(40_000, 1)
     augmentation: int = bounded(12_000, 1)  # accepted samples added to the real bodies
     scored: int = bounded(10_000, 2)  # accepted samples behind CP-AUC, the radii and the guards
-    overdraw: int = bounded(10, 1)  # if too few pass, a pool grows to at most this many times its size
+    overdraw: int = bounded(10, 1)  # if too few pass, a neural arm draws at most this many times its size
+    proposal_overdraw: int = bounded(100, 1)  # and a PCA arm, whose samples cost next to nothing
 
 
 @dataclass(frozen=True)

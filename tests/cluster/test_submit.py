@@ -117,3 +117,12 @@ def test_the_main_job(submit, machine, run, scans, tiny_settings):
     submit("augment", "--config", "job.yaml")
     metrics = json.loads((machine / "shared/my run/metrics.json").read_text())
     assert list(metrics["arms"]) == run.arms and metrics["real"]["accepted"] == run.metrics["real"]["accepted"]
+
+
+def test_a_sweep(submit, machine, scans):
+    sweep = {"job": "jade", "minimise": "mpvpe_mm", "search": {"skinning.features": [8, 32]}}
+    small = {"settings": {"verifier.supervision": 8, "skinning.bodies": 20}}
+    (machine / "shared/sweep.yaml").write_text(json.dumps(sweep | small))
+    submit("sweep", "sweep.yaml", scans, "--out", "sweep")
+    assert len((machine / "shared/sweep/trials.csv").read_text().splitlines()) == 3
+    assert "32" in (machine / "shared/sweep/best.yaml").read_text()

@@ -19,7 +19,7 @@ def test_metrics_hold_every_arm_and_agree_with_the_stored_verdicts(run, run_fold
     assert list(metrics["arms"]) == ARMS and metrics["best"] in ARMS
     for name, arm in metrics["arms"].items():
         pool = pq.read_table(run.stage(f"pool-{name}").folder.path)
-        assert pool["id"].to_pylist() == list(range(len(pool)))
+        assert pool["id"].to_pylist()[: arm["n"]] == list(range(arm["n"]))
         assert arm["acceptance"] == pytest.approx(pool["accepted"].to_numpy()[: arm["n"]].mean())
         assert arm["eauc"] == pytest.approx(arm["acceptance"] * arm["cp_auc"])
         assert arm["accepted"] + sum(arm["rejected"].values()) == arm["n"]
@@ -61,7 +61,7 @@ def test_when_too_few_pass_more_are_drawn_and_the_run_says_so(run_folder, scans,
     strict = tiny_settings | {"verifier.limit": 0.1, "diffusion.steps": 2, "vae.steps": 2}
     metrics = augment(scans, out=folder, hold_out="synthetic[27]", settings=strict)
     run = load_run(folder)
-    assert metrics["arms"]["gpca"]["n"] == 2000 and len(pq.read_table(run.stage("pool-gpca").folder.path)) == 6000
+    assert metrics["arms"]["gpca"]["n"] == 2000 and run.stage("pool-gpca").summary()["shards"] == 4 * 5
     assert (metrics["arms"]["gpca"]["cp_auc"], metrics["arms"]["gpca"]["eauc"]) == (None, 0)
     assert any("too few passed" in note for note in metrics["notes"])
     assert len(list(folder.glob("stages/*"))) == len(run.stages)

@@ -23,7 +23,7 @@ class Plan(dict[str, str]):
     def add_pool(self, arm: Arm, settings: Settings, seed: int) -> None:
         """The stages that follow an arm's model."""
         pools = settings.pools
-        sizes = getattr(pools, arm.pool), accepted_needed(arm.name, settings), pools.overdraw
+        sizes = getattr(pools, arm.pool), accepted_needed(arm.name, settings), pools.overdraw, pools.proposal_overdraw
         pool = self.add("pool", self[f"model-{arm.name}"], self["verifier"], sizes, seed, of=arm.name)
         self.add("score", pool, self["strain"], pools.scored, of=arm.name)
 
