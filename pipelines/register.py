@@ -13,10 +13,9 @@ from bodysmith.actors.registration import describe, register_file
 from bodysmith.arrays import Strings
 from bodysmith.body.rig import Rig
 from bodysmith.body.rigging import fit_rig, model_to_rig
-from bodysmith.datasets.clips import distinct_names, find_clips
-from bodysmith.datasets.reader import Dataset, read_bodies
+from bodysmith.datasets.clips import distinct_names
+from bodysmith.datasets.reader import read_bodies
 from bodysmith.datasets.reading import Reading
-from bodysmith.datasets.selection import select_clips
 from bodysmith.errors import InputError
 from bodysmith.formats.export import Batch, check_output, write_bodies
 from bodysmith.formats.meshes import read_whole, suffix_of
@@ -25,16 +24,17 @@ from bodysmith.formats.smpl import read_smpl
 from bodysmith.geometry.bodies import Bodies, arrays_to_bodies
 from bodysmith.geometry.rigid import transform
 from bodysmith.pipelines.cluster import gather_shards
+from bodysmith.pipelines.inputs import list_clips, read_registered
 from bodysmith.pipelines.progress import step
 from bodysmith.pipelines.resources import require_visible
 from bodysmith.pipelines.startup import connect
 from bodysmith.registration.method import Method
 from bodysmith.registration.outcome import Outcome
 from bodysmith.registration.population import frechet_template
-from bodysmith.registration.scans import VERSION, convert_bodies
+from bodysmith.registration.scans import VERSION, convert_bodies, rig_to_template
 from bodysmith.registration.sphere import bodies_to_grid, find_twins
 from bodysmith.registration.surface import Surface
-from bodysmith.registration.template import Template, open_rig, rig_to_template
+from bodysmith.registration.template import Template, open_rig
 from bodysmith.report.registration import PAGE, write_registration_report
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
@@ -44,6 +44,7 @@ from bodysmith.study.run import KIND as RUN
 from bodysmith.study.run import load_run
 
 KIND = "registration"
+OPEN_BODY = "open-body"
 FEW = 6  # scans: so many are done before Ray would have started
 
 
@@ -139,28 +140,30 @@ def register_scans(
     until a scan has been registered; if none can be, that is an InputError.
     """
     rig = None if template is None else read_template(template)
-    clips = select_clips(find_clips(data)[0], reading)
-    if len(clips) > 1 or clips[0].layout != "mesh":
+    clips = list_clips(data, reading)
+    loose = all(clip.layout == "mesh" for clip in clips)
+    if len(clips) > 1 or not loose:
         try:
-            dataset = read_bodies(data, reading)
-        except InputError:
-            if any(clip.layout != "mesh" for clip in clips):
+            if shared := read_registered(data, reading):
+                return _keep_correspondence(*shared, rig, method)
+        except InputError as error:
+            if not loose:
                 raise
-        else:
-            return _keep_correspondence(dataset, rig, method)
+            if rig is None:
+                raise InputError(f"{error}; to register each mesh afresh, give --template {OPEN_BODY}") from None
 
     chosen, names = rig_to_template(rig or open_rig()), np.array(distinct_names(clips), str)
     usable = ("registered", "doubtful") if keep_doubtful else ("registered",)
     files = [clip.file for clip in clips]
     outcomes = _outcomes(files, reading.units, chosen, method, address, kept, claim, usable)
     rows = [row for row, outcome in enumerate(outcomes) if outcome.status in usable]
-    for file, outcome in zip(files, outcomes, strict=True):
-        if (outcome.status != "registered" and len(files) > 1) or (outcome.status == "doubtful" and rows):
-            line = f"{'doubtful' if outcome.status in usable else 'left out'}: {file}: {outcome.quality.doubt}"
-            print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)
     if not rows:
         others = f"; none of the {len(files):,} scans could be registered" * (len(files) > 1)
         raise InputError(f"{files[0]}: {outcomes[0].quality.doubt}{others}")
+    for file, outcome in zip(files, outcomes, strict=True):
+        if outcome.status != "registered":
+            line = f"{'doubtful' if outcome.status in usable else 'left out'}: {file}: {outcome.quality.doubt}"
+            print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr)
     people, takes = zip(*((clips[row].person, clips[row].take) for row in rows), strict=True)
     vertices = np.array([outcomes[row].vertices for row in rows])
     bodies = arrays_to_bodies(vertices, chosen.rig.faces, names[rows], people, takes)
@@ -169,9 +172,11 @@ def register_scans(
 
 
 def read_template(template: Rig | PathLike) -> Rig:
-    """The rig of a run, a SMPL file, or a body mesh."""
+    """The rig of a run, a SMPL file, a body mesh, or OPEN_BODY."""
     if isinstance(template, Rig):
         return template
+    if template == OPEN_BODY:
+        return open_rig()
     place = Location.of(template)
     if place.is_folder() and (read_marker(place) or {}).get("kind") == RUN:
         return load_run(template).rig
@@ -229,11 +234,10 @@ def _outcomes(
     return [outcomes[key] for key in keys]
 
 
-def _keep_correspondence(dataset: Dataset, rig: Rig | None, method: Method) -> Registered:
+def _keep_correspondence(bodies: Bodies, own: Rig | None, rig: Rig | None, method: Method) -> Registered:
     """Bodies that share a connectivity stay as they are, or all go to the template's through one map."""
-    bodies = dataset.bodies
     if rig is None or (len(rig.rest) == bodies.vertex_count and np.array_equal(rig.faces, bodies.faces)):
-        return Registered(bodies, rig or dataset.rig or fit_rig(bodies), np.array([], str), [])
+        return Registered(bodies, rig or own or fit_rig(bodies), np.array([], str), [])
     template = rig_to_template(rig)
     with step("moving the bodies to the template"):
         converted, row, found = convert_bodies(bodies, template, method)

@@ -11,7 +11,7 @@ from bodysmith.registration.method import SPHERE_MAPS, STARTS, Method
 template = click.option(
     "--template",
     metavar="PATH",
-    help="The connectivity for scans: a run, a SMPL file or a body mesh. By default the open body's.",
+    help="The connectivity for scans: a run, a SMPL file, a body mesh, or the default, open-body.",
 )
 
 

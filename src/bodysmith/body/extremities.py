@@ -45,7 +45,7 @@ def find_tips(patches: Patches, limit: int = 7) -> Ints:
     sources, areas = patches.thin(0.25)
     remoteness = areas @ patches.geodesics(sources) / areas.sum()
     graph = patches.graph
-    prominence = _prominence(graph.indptr, graph.indices, remoteness, np.argsort(-remoteness))
+    prominence = find_prominence(graph.indptr, graph.indices, remoteness, np.argsort(-remoteness))
     peaks = np.argsort(-prominence)[:limit]
     return peaks[prominence[peaks] > PROMINENCE]
 
@@ -74,7 +74,7 @@ def _bulk(distances: Floats, areas: Floats) -> Floats:
 
 
 @numba.njit(cache=True)
-def _prominence(starts: Ints, ends: Ints, heights: Floats, descending: Ints) -> Floats:
+def find_prominence(starts: Ints, ends: Ints, heights: Floats, descending: Ints) -> Floats:
     """How far one must descend from each vertex to reach a higher one."""
     summits = np.full(len(heights), -1)
     prominence = np.zeros(len(heights))

@@ -22,6 +22,7 @@ SETTLE = Schedule(steps=5, noise=0.002, reach=0.1, sliding=0.1, limb_length=0.3,
 TIGHTEN = Schedule(steps=6, noise=0.001, reach=0.05, sliding=0.02, limb_length=0.15)
 POLISH = Schedule(steps=10, noise=0.0005, reach=0.04, sliding=0.01, limb_length=0.1)
 TWISTS = ((0, 0, 0), (0, 60, 80), (0, -60, -80), (70, 0, 0), (-70, 0, 0))
+HINT_NOISE = 0.01
 DOUBTFUL_COST = 150  # adults with their limbs apart cost 40 to 130
 INHUMAN_MISFIT = 0.022  # people leave 12 to 17 mm, mostly the coarse spacing; other things 25 mm and more
 SMALLEST_RADIUS = 0.15  # of gyration; a person curled into a ball has twice that
@@ -54,8 +55,11 @@ class _Reference:
     fine: tuple[Puppet, Samples]
 
 
-def fit_body(vertices: Floats, faces: Ints) -> Fit:
-    """Fits pose, shape and size to a mesh (V, 3), (F, 3). Raises InputError if it is no human."""
+def fit_body(vertices: Floats, faces: Ints, hints: tuple[Ints, Floats] | None = None) -> Fit:
+    """Fits pose, shape and size to a mesh (V, 3), (F, 3). Raises InputError if it is no human.
+
+    `hints` are vertices (k,) of the open body's arms and where they lie (k, 3). They choose among the arms' twists.
+    """
     import igl
 
     patches, fine = mesh_to_patches(vertices, faces), _reference().fine
@@ -64,7 +68,12 @@ def fit_body(vertices: Floats, faces: Ints) -> Fit:
     match = iterate(*fine, match.posed.pose, surface, TIGHTEN)
     # An arm is nearly round and a hand nearly flat, so each has several twists that descent will not leave.
     trials = [iterate(*fine, twisted(match.posed, twist), surface, TIGHTEN) for twist in TWISTS]
-    match = iterate(*fine, _best_arms(trials, POLISH.noise), surface, POLISH)
+    misses = np.zeros((len(trials), 24))
+    if hints:
+        marked, targets = open_puppet().select(hints[0]), (hints[1] - patches.centre) / patches.scale
+        gaps = np.array([marked.posed(trial.posed.pose).points - targets for trial in trials])
+        misses = np.square(gaps / HINT_NOISE).sum(2) @ marked.weights
+    match = iterate(*fine, _best_arms(trials, POLISH.noise, misses), surface, POLISH)
 
     posed, centre, scale = open_puppet().posed(match.posed.pose), patches.centre, patches.scale
     squares = igl.point_mesh_squared_distance(patches.points, posed.points, open_body().faces)[0]
@@ -142,11 +151,11 @@ def _cost(match: Match) -> float:
     return (match.misfit / SETTLE.noise) ** 2 + sum(match.posed.oddness())
 
 
-def _best_arms(trials: list[Match], noise: float) -> Pose:
-    """The first trial's pose, with each arm from the trial where that arm fits best."""
+def _best_arms(trials: list[Match], noise: float, extra: Floats | float = 0.0) -> Pose:
+    """The first trial's pose, with each arm from the trial where that arm fits best, at `extra` cost by part."""
     puppet, pose = trials[0].posed.puppet, trials[0].posed.pose
     oddness = [np.square(puppet.prior.residuals(trial.posed.pose.turns)[0]).sum(1) for trial in trials]
-    costs = np.array([trial.misfits for trial in trials]) @ puppet.weights / noise**2 + oddness
+    costs = np.array([trial.misfits for trial in trials]) @ puppet.weights / noise**2 + oddness + extra
     turns = pose.turns.copy()
     for arm in MOVES[LIMBS[:2, 0]]:
         turns[arm > 0] = trials[np.argmin(costs @ arm)].posed.pose.turns[arm > 0]

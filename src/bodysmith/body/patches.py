@@ -54,7 +54,7 @@ def mesh_to_patches(vertices: Floats, faces: Ints) -> Patches:
 
     graph = mesh_to_graph(points, faces, seams)
     seeds, owners = _cover(graph.indptr, graph.indices, graph.data, SPACING)
-    vectors = _area_vectors(points, faces)
+    vectors = area_vectors(points, faces)
     shares = _incidence(owners[faces], len(seeds)) / 3
     areas = shares @ np.linalg.norm(vectors, axis=1) + 1e-12
     steps = mesh_to_graph(points[seeds], owners[faces], owners[seams])
@@ -93,11 +93,22 @@ def mesh_to_graph(points: Floats, faces: Ints, links: Ints | None = None) -> csr
 
 def vertex_normals(points: Floats, faces: Ints) -> Floats:
     """Unit normals (V, 3), by area; zero at a vertex that no face uses."""
-    sums = _incidence(faces, len(points)) @ _area_vectors(points, faces)
+    sums = _incidence(faces, len(points)) @ area_vectors(points, faces)
     return np.asarray(sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-30))
 
 
-def _area_vectors(points: Floats, faces: Ints) -> Floats:
+def subdivide(values: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """Each face as four, with values (V, k) at the new vertices. Unlike libigl's, it takes non-manifold edges."""
+    import igl
+
+    edges, numbers = igl.unique_edge_map(faces.astype(np.int64))[1:3]
+    (a, b, c), (bc, ca, ab) = faces.T, len(values) + numbers.reshape(3, -1)
+    quarters = np.column_stack([a, ab, ca, b, bc, ab, c, ca, bc, ab, bc, ca]).reshape(-1, 3)
+    return np.concatenate([values, values[edges].mean(1)]), quarters
+
+
+def area_vectors(points: Floats, faces: Ints) -> Floats:
+    """Each face's normal (F, 3) times its area."""
     """Each face's normal times its area, (F, 3): outwards, even on a mesh that is inside out."""
     a, b, c = (points[corner] for corner in faces.T)
     vectors = np.cross(b - a, c - a)
@@ -112,7 +123,7 @@ def _incidence(faces: Ints, vertex_count: int) -> csr_array:
 def _largest_piece(points: Floats, faces: Ints) -> tuple[Ints, Floats, Ints]:
     """Its welded faces (F, 3), their areas (F,), and the links (E, 2) across its cracks."""
     faces = weld(points)[faces]
-    areas = np.linalg.norm(_area_vectors(points, faces), axis=1)
+    areas = np.linalg.norm(area_vectors(points, faces), axis=1)
     if not areas.sum() > 0:
         raise InputError("its surface has no area")
     seams = _seams(points, faces, SEAM * np.sqrt(areas.sum() / AREA))
@@ -129,15 +140,10 @@ def _seams(points: Floats, faces: Ints, width: float) -> Ints:
 
 
 def _subdivide(points: Floats, faces: Ints, areas: Floats) -> tuple[Floats, Ints]:
-    import igl
-
     # Each round quarters the faces, until the one under a typical point is no larger than a patch.
     typical = areas @ areas / areas.sum()
     while typical > SPACING**2 and len(faces) < 30_000:
-        edges, numbers = igl.unique_edge_map(faces)[1:3]
-        (a, b, c), (bc, ca, ab) = faces.T, len(points) + numbers.reshape(3, -1)
-        faces = np.column_stack([a, ab, ca, b, bc, ab, c, ca, bc, ab, bc, ca]).reshape(-1, 3)
-        points, typical = np.concatenate([points, points[edges].mean(1)]), typical / 4
+        (points, faces), typical = subdivide(points, faces), typical / 4
     return points, faces
 
 

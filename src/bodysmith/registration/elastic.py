@@ -13,12 +13,13 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 from scipy.spatial.transform import Rotation
 
 from bodysmith.arrays import Floats, Ints
-from bodysmith.body.patches import vertex_normals
+from bodysmith.body.patches import area_vectors, vertex_normals
 from bodysmith.geometry.rigid import covariance_to_rotation
 from bodysmith.registration.sphere import Parameterised
-from bodysmith.registration.surface import Places, Surface, area_vectors, stiffness, unit, vertex_areas
+from bodysmith.registration.surface import Places, Surface, stiffness, unit, vertex_areas
 from bodysmith.shape.srnf import vertices_to_srnf
 
+LEASH = 0.02  # metres: for a start that is anatomical, which a low energy is not
 STEPS = 20
 SETTLED = 0.002  # a step that lowers the energy by a smaller share is the last
 STARTS_FOLLOWED = 3

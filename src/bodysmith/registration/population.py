@@ -9,13 +9,12 @@ import numpy as np
 
 from bodysmith.arrays import Floats, Ints
 from bodysmith.geometry.bodies import Bodies
-from bodysmith.registration.elastic import refine
+from bodysmith.registration.elastic import LEASH, refine
 from bodysmith.registration.surface import Surface
 from bodysmith.shape.template import find_template
 
 # Calls a task on each number and gives the results in any order: `map`, or something that spreads the work.
 Each = Callable[[Callable[[int], Any], Sequence[int]], Iterable[Any]]
-LEASH = 0.02  # metres; see `refine`
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bodysmith.arrays import Floats
-from bodysmith.body.fitting import fit_body
+from bodysmith.body.articulation import apply
+from bodysmith.body.fitting import Fit, fit_body
+from bodysmith.body.model import open_body
 from bodysmith.body.patches import weld
+from bodysmith.body.rig import Rig
 from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.registration.cleaning import clean
-from bodysmith.registration.elastic import elastic_distance, refine
+from bodysmith.registration.elastic import LEASH, elastic_distance, refine
+from bodysmith.registration.fingers import find_fingertips, is_turned_over
 from bodysmith.registration.method import Method
 from bodysmith.registration.quality import Quality, assess
 from bodysmith.registration.sphere import parameterise
@@ -19,7 +23,7 @@ from bodysmith.registration.template import Template, Tie, open_surface
 from bodysmith.registration.wrapping import LOOSE, TIGHT, Side, wrap
 
 VERSION = 1  # of everything that decides a scan's result
-LEASH = 0.02  # an adult's metres; see `refine`
+SKIN_DEPTH = 0.004  # a template's vertex further from the open body, as of an eyeball, is on no scan
 EXAMPLES = 3
 
 
@@ -38,18 +42,22 @@ def register_scan(scan: Surface, template: Template, method: Method = Method()) 
         points = elastic_distance(first, second).points
         return Registration(points.astype(np.float32), assess(mesh.moved(points), parts, scan))
 
-    fit = fit_body(scan.vertices, scan.faces)
-    centre, scale = fit.joints[0], fit.scale
-    target = Side.of(scan.moved((scan.vertices - centre) / scale))
-    fitted = open_surface().moved((fit.vertices - centre) / scale)
-    points = wrap(fitted, target, LOOSE + TIGHT)
-    if method.refine:
-        points = wrap(fitted.moved(refine(fitted, fitted.moved(points), leash=LEASH).points), target, TIGHT)
+    fit, target, body = _wrap_open_body(scan, method.refine)
+    points = body.vertices
     if template.tie:
         same = weld(template.rig.rest)  # so that seams stay shut
         points = wrap(Surface.of(template.tie.carry(points), same[mesh.faces]), target, TIGHT, template.hidden)[same]
-    points = centre + scale * points
-    return Registration(points.astype(np.float32), assess(mesh.moved(points), parts, scan, scale, fit.error))
+    points = fit.scale * points
+    return Registration(points.astype(np.float32), assess(mesh.moved(points), parts, scan, fit.scale, fit.error))
+
+
+def rig_to_template(rig: Rig) -> Template:
+    """Registers the rig's rest body as if it were a scan. Raises InputError if it is no human."""
+    if np.array_equal(rig.faces, open_body().faces):
+        return Template(rig, None, np.zeros(len(rig.rest), bool))
+    fit, _, body = _wrap_open_body(clean(rig.rest, rig.faces))
+    tie = Tie.of(rig.rest / fit.scale, rig.faces, body)
+    return Template(rig, tie, np.linalg.norm(tie.offsets, axis=1) > SKIN_DEPTH)
 
 
 def convert_bodies(bodies: Bodies, template: Template, method: Method = Method()) -> tuple[Bodies, int, Registration]:
@@ -72,3 +80,20 @@ def convert_bodies(bodies: Bodies, template: Template, method: Method = Method()
     vertices = np.array([tie.carry(body).astype(np.float32) for block in bodies.blocks() for body in block])
     converted = replace(bodies, faces=template.rig.faces, vertex_count=vertices.shape[1], read=vertices.__getitem__)
     return converted, row, trials[row]
+
+
+def _wrap_open_body(scan: Surface, srnf: bool = False) -> tuple[Fit, Side, Surface]:
+    """The articulated fit; and, at an adult's size, the scan and the open body on it."""
+    fit = fit_body(scan.vertices, scan.faces)
+    target, body = Side.of(scan.moved(scan.vertices / fit.scale)), open_surface().moved(fit.vertices / fit.scale)
+    tips = find_fingertips(body, target)
+    if is_turned_over(body, tips):
+        fit = fit_body(scan.vertices, scan.faces, (tips.rows, fit.scale * tips.points))
+        body = body.moved(fit.vertices / fit.scale)
+    spread = tips.shares @ (tips.points - body.vertices[tips.rows])
+    turns = np.tensordot(open_body().skin_weights, fit.transforms[..., :3], 1)
+    body, unposed = body.moved(body.vertices + spread), fit.rest / fit.scale + apply(turns.mT, spread)
+    wrapped = body.moved(wrap(body, target, LOOSE + TIGHT, unposed=unposed))
+    if srnf:
+        wrapped = body.moved(wrap(body.moved(refine(body, wrapped, leash=LEASH).points), target, TIGHT))
+    return fit, target, wrapped

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bodysmith.arrays import Floats, Ints
+from bodysmith.body.patches import area_vectors
 
 LONGEST_WALK = 5000  # faces
 
@@ -64,12 +65,6 @@ def surface_distances(points: Floats, vertices: Floats, faces: Ints) -> Floats:
     """From each of the points (N, 3) to a mesh."""
     mesh = np.asarray(vertices, np.float64), np.asarray(faces, np.int64)
     return np.asarray(np.sqrt(igl.point_mesh_squared_distance(np.asarray(points, np.float64), *mesh)[0]))
-
-
-def area_vectors(vertices: Floats, faces: Ints) -> Floats:
-    """Each face's normal (F, 3) times its area."""
-    a, b, c = (vertices[corner] for corner in faces.T)
-    return np.cross(b - a, c - a) / 2
 
 
 def vertex_areas(vertices: Floats, faces: Ints) -> Floats:

@@ -7,16 +7,12 @@ import numpy as np
 
 from bodysmith.arrays import Bools, Floats, Ints
 from bodysmith.body.articulation import apply
-from bodysmith.body.fitting import fit_body
 from bodysmith.body.model import open_body
 from bodysmith.body.patches import vertex_normals, weld
 from bodysmith.body.rig import Rig
 from bodysmith.body.rigging import model_to_rig
-from bodysmith.registration.cleaning import clean
 from bodysmith.registration.surface import Places, Surface, stiffness, vertex_areas
-from bodysmith.registration.wrapping import LOOSE, TIGHT, Side, local_rotations, wrap
-
-SKIN_DEPTH = 0.004  # an adult's metres: a vertex further from the open body, as of an eyeball, is on no scan
+from bodysmith.registration.wrapping import Side, local_rotations
 
 
 @dataclass(frozen=True)
@@ -57,15 +53,3 @@ def open_surface() -> Surface:
 @cache
 def open_rig() -> Rig:
     return model_to_rig(open_body())
-
-
-def rig_to_template(rig: Rig) -> Template:
-    """Registers the rig's rest body as if it were a scan. Raises InputError if it is no human."""
-    if np.array_equal(rig.faces, open_body().faces):
-        return Template(rig, None, np.zeros(len(rig.rest), bool))
-    skin = clean(rig.rest, rig.faces)
-    fit = fit_body(skin.vertices, skin.faces)
-    body = open_surface().moved(fit.vertices / fit.scale)
-    body = body.moved(wrap(body, Side.of(skin.moved(skin.vertices / fit.scale)), LOOSE + TIGHT))
-    tie = Tie.of(rig.rest / fit.scale, rig.faces, body)
-    return Template(rig, tie, np.linalg.norm(tie.offsets, axis=1) > SKIN_DEPTH)

@@ -15,7 +15,7 @@ from bodysmith.geometry.rigid import covariance_to_rotation
 from bodysmith.registration.surface import Places, Surface, stiffness, unit, vertex_areas
 
 NORMAL_LENGTH = 0.02  # Normals a radian apart count like points this far apart.
-ANCHOR = 0.3
+ANCHOR = 0.3  # Over distances longer than this, staying near the start matters more than rigidity.
 SOLVER_STEPS = 40
 
 
@@ -27,8 +27,8 @@ class Pull:
     reach: float  # a pair this far apart has a quarter of the weight
 
 
-LOOSE = tuple(Pull(*each) for each in zip(np.geomspace(0.04, 0.008, 8), np.geomspace(0.04, 0.015, 8), strict=True))
-TIGHT = (Pull(0.005, 0.01), Pull(0.003, 0.008), Pull(0.002, 0.006))
+PULLS = [Pull(*each) for each in np.geomspace((0.04, 0.04), (0.002, 0.015), 11)]
+LOOSE, TIGHT = PULLS[:-3], PULLS[-3:]
 
 
 @dataclass(frozen=True)
@@ -55,19 +55,24 @@ class Side:
         return self.surface.nearest(points, self.surface.corners().faces[vertices])
 
 
-def wrap(mesh: Surface, scan: Side, pulls: Sequence[Pull], hidden: Bools | None = None) -> Floats:
+def wrap(
+    mesh: Surface, scan: Side, pulls: Sequence[Pull], hidden: Bools | None = None, unposed: Floats | None = None
+) -> Floats:
     """The mesh's vertices (V, 3) on the scan, with each neighbourhood as little deformed as may be.
 
-    Vertices that are `hidden` (V,), or lie over a hole, only follow their neighbours.
+    Vertices that are `hidden` (V,), or lie over a hole, only follow their neighbours. Skinning pinches a bent joint
+    more than real skin does, so given the mesh `unposed` (V, 3), a neighbourhood's own shape is midway to that.
     """
     rest = mesh.vertices
     weights = stiffness(rest, mesh.faces)
     laplacian = diags_array(weights.sum(1)) - weights
     anchors = vertex_areas(rest, mesh.faces) / ANCHOR**2 + 1e-9
     springs = csr_array(kron(laplacian + diags_array(anchors), eye_array(3)))
+    shapes = [rest] if unposed is None else [rest, unposed]
     for pull in pulls:
         planes, depths = _planes(Side.of(mesh, hidden), scan, pull)
-        forces = _rigid_forces(weights, rest, mesh.vertices) + anchors[:, None] * rest
+        forces = np.mean([_rigid_forces(weights, shape, mesh.vertices) for shape in shapes], axis=0)
+        forces += anchors[:, None] * rest
         residual = forces.ravel() - springs @ mesh.vertices.ravel() + planes.T @ depths
         mesh = mesh.moved(mesh.vertices + _solve(springs, planes, residual).reshape(-1, 3))
     return mesh.vertices

@@ -2,11 +2,11 @@
 
 import base64
 
-import igl
 import jinja2
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints, Pixels, Strings
+from bodysmith.body.patches import subdivide
 from bodysmith.body.rig import Rig
 from bodysmith.formats.table import columns_to_csv
 from bodysmith.registration.outcome import Outcome, outcomes_to_columns
@@ -25,9 +25,9 @@ def scan_picture(vertices: Floats, faces: Ints, rig: Rig | None = None, body: Fl
     span = SPAN * float(np.max(np.ptp(vertices, axis=0)[:2] * [SIZE[1] / SIZE[0], 1])) or 1.0
     views = [render(vertices, faces, size=SIZE, span=span)]
     if rig is not None and body is not None:
-        both, triangles = np.hstack([body, rig.rest], dtype=np.float64), rig.faces.astype(np.int64)
+        both, triangles = np.hstack([body, rig.rest], dtype=np.float64), rig.faces
         if len(triangles) < 30_000:  # colours are blended across a face
-            both, triangles = igl.upsample(both, triangles)
+            both, triangles = subdivide(both, triangles)
         colours = checkerboard(both[:, 3:] - rig.joints(rig.rest)[0])
         views += [render(both[:, :3], triangles, colours, turn=turn, size=SIZE, span=span) for turn in (0, 180)]
     return np.frombuffer(pixels_to_png(tile(views, 3) & 0xF8 | 7), np.uint8)  # fewer shades make a smaller file
