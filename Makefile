@@ -15,9 +15,9 @@ install: .venv/installed
 node: install
 	if nvidia-smi >/dev/null 2>&1 && $(BIN)/pip show --quiet faiss-cpu 2>/dev/null; then \
 	  $(BIN)/pip uninstall --quiet --yes faiss-cpu faiss-gpu && \
-	  $(BIN)/pip install --quiet --constraint constraints.txt faiss-gpu==1.15.1 && \
-	  $(BIN)/python -c 'import torch; assert torch.cuda.is_available(), "this torch cannot use the GPU"'; \
+	  $(BIN)/pip install --quiet --constraint constraints.txt faiss-gpu==1.15.1; \
 	fi
+	! nvidia-smi >/dev/null 2>&1 || $(BIN)/python -c 'import torch; assert torch.cuda.is_available(), "torch sees no GPU"'
 
 demo: install
 	$(BIN)/bodysmith augment --preset quick --out demo/run

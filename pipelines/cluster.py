@@ -10,7 +10,7 @@ from bodysmith.actors.training import Fit, train_alone, train_stage
 from bodysmith.errors import InputError
 from bodysmith.learning.checkpoints import Checkpoints
 from bodysmith.pipelines.progress import step
-from bodysmith.pipelines.resources import asked_workers, capacity, connected, slots
+from bodysmith.pipelines.resources import asked_workers, capacity, check_visible, connected, shared_files, slots
 from bodysmith.store.stage import Stage
 
 Result = TypeVar("Result")
@@ -45,10 +45,13 @@ def gather_shards(
 def _on_ray(task: Callable[[int], Result], shards: Sequence[int], gpu: bool) -> Iterator[Result]:
     import ray.data
 
+    needed = tuple(shared_files)
+
     def run(row: dict[str, Any]) -> dict[str, bytes]:
         from threadpoolctl import threadpool_limits
 
         try:
+            check_visible(needed)
             with threadpool_limits(1):
                 return {"outcome": pickle.dumps(task(shards[row["id"]]))}
         except PLAIN_ERRORS as error:

@@ -62,12 +62,16 @@ def generate(
     count = n if candidates is None else candidates
     if count is None or count < 1 or (n is not None and candidates is not None):
         raise InputError("give either -n or --candidates, as a number of at least 1")
-    if candidates is not None and format not in (None, "parquet"):
+    suffix = target.name.lower().rpartition(".")[2] if "." in target.name else ""
+    pool = format == "parquet" or (format is None and (candidates is not None or suffix == "parquet"))
+    if candidates is not None and not pool:
         raise InputError(f"--candidates writes a Parquet pool, not {format} files")
+    if pool and (suffix == "npz" or anatomy):
+        raise InputError(f"{target}: a Parquet pool is a folder of codes, with no .npz and no --anatomy")
     name = study.check_arm(arm or study.metrics["best"])
     skeletons = None if skeleton is None else _read_skeletons(study, name, skeleton)
     request = Request(study, name, seed, count, unscreened or candidates is not None, not unscreened, skeletons)
-    if format == "parquet" or candidates is not None:
+    if pool:
         return Generated(str(target), name, *write_pool(request, target, overwrite, address))
     check_output(target, format, overwrite)
     drawn = 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from bodysmith.pipelines.progress import recording
-from bodysmith.pipelines.resources import require_visible
+from bodysmith.pipelines.resources import require_visible, shared_files
 from bodysmith.pipelines.startup import connect
 from bodysmith.store.location import Location
 from bodysmith.store.ownership import MARKER
@@ -20,4 +20,8 @@ def working_in(
     """
     with recording(folder), nullcontext() if small and not address else connect(address):
         require_visible(folder / MARKER, *reads)
-        yield
+        shared_files.append(folder / MARKER)
+        try:
+            yield
+        finally:
+            shared_files.remove(folder / MARKER)

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 from bodysmith.actors import drawing as actors
-from bodysmith.formats.pools import SUFFIX, count_rows, truncate
+from bodysmith.formats.pools import KIND, SUFFIX, count_rows, truncate
 from bodysmith.generators.generator import BLOCK
 from bodysmith.pipelines.cluster import map_shards
 from bodysmith.pipelines.job import working_in
@@ -14,7 +14,6 @@ from bodysmith.store.stage import Stage
 from bodysmith.study.drawing import PATIENCE, barren
 from bodysmith.study.request import Request
 
-KIND = "pool"
 SMALL_SECONDS = 15  # of work on one core, below which Ray would cost more than it saves
 
 

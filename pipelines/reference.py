@@ -18,7 +18,7 @@ from bodysmith.report.page import report_page
 from bodysmith.store.location import Location, PathLike
 from bodysmith.store.ownership import claim_folder
 from bodysmith.study import fitting
-from bodysmith.study.run import KIND, METRICS, REPORT, Run, save_run
+from bodysmith.study.run import KIND, METRICS, REPORT, Run, check_replaces, save_run
 from bodysmith.study.split import require_enough, require_variety, split_bodies
 from bodysmith.study.summary import summarise
 
@@ -29,7 +29,8 @@ SCANS = "scans"
 class Inputs:
     training: Bodies
     held_out: Bodies
-    rig: Rig | None  # if the files came with one
+    rig: Rig | None  # if the files came with one, or were registered to one
+    registered: bool  # here
 
 
 def read_inputs(
@@ -46,22 +47,30 @@ def read_inputs(
         raise InputError("--template is for your own scans, and none were given")
     with step("reading the bodies", logged=False):
         found = (sample_set(), None) if not data else None if template else read_registered(data, reading)
+    registered = found is None
     if found is None:
         require_enough(len(split_bodies(list_scans(data, reading), hold_out)[0]), source)
-        found = _register(data, reading, folder, template, address)
+        found = _register(data, reading, hold_out, folder, template, address)
     training, held_out = split_bodies(found[0], hold_out)
     require_variety(training, source)
-    return Inputs(training, held_out, found[1])
+    return Inputs(training, held_out, found[1], registered)
 
 
 def _register(
-    data: Sequence[PathLike], reading: Reading, folder: Location | None, template: PathLike | None, address: str | None
+    data: Sequence[PathLike],
+    reading: Reading,
+    hold_out: str | Sequence[str],
+    folder: Location | None,
+    template: PathLike | None,
+    address: str | None,
 ) -> tuple[Bodies, Rig]:
     from bodysmith.pipelines.register import register_scans
     from bodysmith.report.registration import write_registration_report
 
     kept, claim = (folder / SCANS, claim_folder(folder, KIND)) if folder else (None, None)
-    found = register_scans(data, reading, template, address, kept, claim)
+    found = register_scans(
+        data, reading, template, address, kept, claim, fit_on=lambda bodies: split_bodies(bodies, hold_out)[0]
+    )
     if folder and found.outcomes:
         with claim_folder(folder, KIND):
             write_registration_report(folder / SCANS, found.names, found.outcomes)
@@ -74,11 +83,14 @@ def begin_run(run: Run, inputs: Inputs, address: str | None) -> Iterator[None]:
 
     Nothing is written until the open body has been fitted, which is the last check of the input.
     """
+    check_replaces(run)
     rig = inputs.rig
     if rig is None and not run.stage("rig").done:
         with step("fitting the open body"):
             rig = fit_rig(inputs.training, run.settings.verifier.supervision)
     with claim_folder(run.folder, KIND), working_in(run.folder, address):
+        if not inputs.registered:  # an earlier run's people must not linger
+            (run.folder / SCANS).remove_matching(r"[0-9a-f]{16}\.npz|private\.html|scans\.csv")
         once(run, "rig", "saving the rig", fitting.write_rig, rig)
         once(run, "bodies", "aligning", fitting.write_aligned, inputs.training)
         once(run, "space", "global PCA", fitting.write_space)

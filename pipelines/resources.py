@@ -1,13 +1,17 @@
 """What the cluster has, what a job may use of it, and whether its nodes see the job's files."""
 
 import os
+import socket
 import sys
+from collections.abc import Sequence
 
 from bodysmith.errors import InputError
 from bodysmith.store.location import Location
 
 WORKERS = "BODYSMITH_WORKERS"  # the variable that --workers sets
 ALONE = "BODYSMITH_ALONE"  # set where a process does all its work itself, as a sweep's trial does
+
+shared_files: list[Location] = []  # what the running job's tasks must be able to see
 
 
 def connected() -> bool:
@@ -51,17 +55,21 @@ def require_visible(*files: Location) -> None:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    nodes = [node for node in ray.nodes() if node["Alive"]]
-    if len(nodes) == 1 and nodes[0]["NodeID"] == ray.get_runtime_context().get_node_id():
-        return
-    look = ray.remote(num_cpus=0)(lambda: [file for file in files if not file.is_file()])
-    answers = [
-        look.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)).remote()
-        for node in nodes
-    ]
-    for node, unseen in zip(nodes, ray.get(answers), strict=True):
-        if unseen:
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+    if nodes != [ray.get_runtime_context().get_node_id()]:
+        look = ray.remote(num_cpus=0)(check_visible)
+        pinned = (NodeAffinitySchedulingStrategy(node, soft=True) for node in nodes)
+        try:
+            ray.get([look.options(scheduling_strategy=each).remote(files) for each in pinned])
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+
+
+def check_visible(files: Sequence[Location]) -> None:
+    """The same for this node alone. Every task asks, since its node may have joined after the job began."""
+    for file in files:
+        if not file.is_file():
             raise InputError(
-                f"{unseen[0].parent}: node {node['NodeManagerAddress']} cannot see this folder; "
+                f"{file.parent}: node {socket.gethostname()} cannot see this folder; "
                 "use a disk that every node mounts at the same path, or an s3:// address"
             )

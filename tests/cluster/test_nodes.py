@@ -46,7 +46,7 @@ def test_screening_survives_a_lost_node(cluster, run_folder, tmp_path, monkeypat
     generate(run_folder, 450_000, out=tmp_path / "pool", format="parquet", arm="gpca", unscreened=True)
     pq.write_table(pq.read_table(tmp_path / "pool"), tmp_path / "pool.parquet", row_group_size=1500)
     monkeypatch.setattr(pools, "PIECE_ROWS", 1500)
-    screen(run_folder, tmp_path / "pool", out=tmp_path / "calm")
+    screen(run_folder, tmp_path / "pool.parquet", out=tmp_path / "calm")
     with losing_a_node(cluster, tmp_path / "hit", "*.parquet", 100) as written:
         screen(run_folder, tmp_path / "pool.parquet", out=tmp_path / "hit", address=cluster.address)
     assert written.result() < 300

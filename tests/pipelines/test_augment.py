@@ -1,11 +1,13 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
 
+from bodysmith.errors import InputError
 from bodysmith.pipelines import augment
-from bodysmith.study.run import load_run
+from bodysmith.study.run import check_replaces, load_run
 
 ARMS = ["gpca", "dpca", "vae", "diffusion", "diffusion-gpca", "diffusion-dpca", "diffusion-selfaug"]
 
@@ -65,3 +67,11 @@ def test_when_too_few_pass_more_are_drawn_and_the_run_says_so(run_folder, scans,
     assert (metrics["arms"]["gpca"]["cp_auc"], metrics["arms"]["gpca"]["eauc"]) == (None, 0)
     assert any("too few passed" in note for note in metrics["notes"])
     assert len(list(folder.glob("stages/*"))) == len(run.stages)
+
+
+def test_a_run_is_not_replaced_by_another_job_or_by_the_sample_set(run):
+    check_replaces(replace(run, seed=1))
+    with pytest.raises(InputError, match="your own data"):
+        check_replaces(replace(run, synthetic=True))
+    with pytest.raises(InputError, match="another job"):
+        check_replaces(replace(run, stages={"model-jade": ""}))

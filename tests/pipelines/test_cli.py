@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 import trimesh
 
+from bodysmith import pipelines
 from bodysmith.pipelines.cli import main
 
 
@@ -81,3 +83,13 @@ def test_a_jobs_file_runs_alone_as_a_script(run_folder, tmp_path):
         [sys.executable, script, run_folder, "-n", "2", "--arm", "dpca", "--out", tmp_path / "b"], check=True
     )
     assert len(list((tmp_path / "b").glob("*.ply"))) == 2
+
+
+@pytest.mark.parametrize("job", pipelines.__all__)
+def test_every_job_is_a_function_and_its_file_a_script(job, monkeypatch, capsys):
+    assert getattr(pipelines, job).__name__ == job
+    monkeypatch.setattr(sys, "argv", [job, "--help"])
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(str(Path(__file__).parents[2] / "pipelines" / f"{job}.py"), run_name="__main__")
+    assert f"bodysmith {job.replace('_', ' ')}" in capsys.readouterr().out

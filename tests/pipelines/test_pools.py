@@ -117,3 +117,14 @@ def test_a_pool_holds_the_same_rows_however_it_is_asked_for(run, run_folder, tmp
     assert figures["acceptance"] == 1
     assert figures["whole_pool"]["coverage_radius"]["70"] == whole.coverage_radius(70)
     assert figures["whole_pool"]["novelty_radius"]["70"] == pytest.approx(whole.novelty_radius(70), rel=1.1e-3)
+
+
+def test_an_unfinished_pool_is_refused_until_it_is_resumed(run_folder, tmp_path):
+    generate(run_folder, candidates=12_000, out=tmp_path / "pool", arm="dpca")
+    whole = pq.read_table(tmp_path / "pool")
+    for name in ("_manifest.json", "000001.parquet"):
+        (tmp_path / "pool" / name).unlink()
+    with pytest.raises(InputError, match="unfinished"):
+        evaluate(run_folder, tmp_path / "pool")
+    generate(run_folder, candidates=12_000, out=tmp_path / "pool", arm="dpca")
+    assert pq.read_table(tmp_path / "pool").equals(whole)

@@ -16,7 +16,10 @@ from bodysmith.arrays import Floats, Ints
 from bodysmith.errors import InputError
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location
+from bodysmith.store.ownership import read_marker
+from bodysmith.store.stage import Stage
 
+KIND = "pool"
 SUFFIX = ".parquet"
 STAMP = b"bodysmith.space"
 PIECE_ROWS = 500_000
@@ -70,6 +73,8 @@ def truncate(file: Location, rows: int) -> int:
 
 def pool_files(where: Location) -> list[Location]:
     """The Parquet files that a path names: itself, or what the folder holds."""
+    if where.is_folder() and (read_marker(where) or {}).get("kind") == KIND and not Stage(where, "").done:
+        raise InputError(f"{where}: the pool is unfinished; the same `bodysmith generate` command resumes it")
     files = [where / name for name in where.names() if name[0] not in "._"] if where.is_folder() else [where]
     return [file for file in files if file.name.lower().endswith(SUFFIX)]
 

@@ -10,6 +10,7 @@ from bodysmith.geometry.rigid import aligned_distance
 from bodysmith.metrics.neighbours import nearest
 
 SAME = 0.001  # metres
+TWIN = 2e-5  # metres: no more than a file format's rounding
 CANDIDATES = 2  # nearest in global scores, which are then compared vertex by vertex
 REACH = 0.008  # metres, root mean square: scores further apart than this are not compared
 FOLDS = 10
@@ -45,7 +46,14 @@ def find_duplicates(samples: Scored) -> Bools:
 
 
 def copy_rate_between_takes(real: Scored, projected: Scored) -> float:
-    """The share of real frames that would count as copies, had their take been left out of training."""
+    """The share of real frames that would count as copies, had their take been left out of training.
+
+    A body that was given twice, say as PLY and as OBJ, counts once.
+    """
+    distances, others = nearest(real.scores, real.scores, CANDIDATES + 1)
+    rows = np.arange(len(others))
+    once = rows[~((distances < TWIN * np.sqrt(real.bodies.vertex_count)) & (others < rows[:, None])).any(1)]
+    real, projected = real.select(once), projected.select(once)
     folds = np.unique(real.bodies.takes, return_inverse=True)[1] % FOLDS
     if not folds.any():
         return 0.0

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from bodysmith.arrays import Arrays
+from bodysmith.errors import InputError
 
 PathLike = str | os.PathLike[str]
 PARTIAL_PREFIX = ".partial-"
@@ -32,7 +34,10 @@ class Location:
     def of(where: PathLike) -> "Location":
         """From a local path or a URI such as s3://bucket/run."""
         if "://" in str(where):
-            filesystem, path = fs.FileSystem.from_uri(str(where))
+            try:
+                filesystem, path = fs.FileSystem.from_uri(str(where))
+            except pa.ArrowException as error:
+                raise InputError(f"{where}: is not an address that can be opened ({error})") from None
             return Location(filesystem, path.rstrip("/"))
         return Location(fs.LocalFileSystem(), Path(where).expanduser().resolve().as_posix())
 
@@ -75,6 +80,12 @@ class Location:
             self.filesystem.delete_dir(self.path)
         elif self.is_file():
             self.filesystem.delete_file(self.path)
+
+    def remove_matching(self, pattern: str) -> None:
+        """Deletes what this folder holds under names that match a regular expression."""
+        for name in self.names():
+            if re.fullmatch(pattern, name):
+                (self / name).remove()
 
     def reader(self) -> pa.NativeFile:
         return self.filesystem.open_input_file(self.path)

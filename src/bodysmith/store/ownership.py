@@ -1,6 +1,5 @@
 """Output folders carry a marker, so that a job only ever replaces what the same kind of job wrote."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -67,8 +66,7 @@ def claim_folder(
             raise InputError(f"{folder}: holds other {kind} results; choose another folder, or --overwrite")
         if changed:
             (folder / MANIFEST).remove()
-        for name in folder.names():
-            if name.startswith(PARTIAL_PREFIX) or (changed and re.fullmatch(own, name)):
-                (folder / name).remove()
+            folder.remove_matching(own)
+        folder.remove_matching(rf"{PARTIAL_PREFIX}\w+")
         (folder / MARKER).write_json({"format": FORMAT_VERSION, "kind": kind, "fingerprint": fingerprint})
         yield Stage(folder, fingerprint)

@@ -25,7 +25,9 @@ class Request:
     @property
     def fingerprint(self) -> str:
         models = self.run.stages[f"model-{self.arm}"], self.run.stages["verifier"]
-        return fingerprint(models, self.seed, self.count, self.counts_candidates, self.screened, self.skeletons)
+        return fingerprint(
+            models, self.seed, self.count, self.shard_size, self.counts_candidates, self.screened, self.skeletons
+        )
 
     @property
     def candidates(self) -> int:

@@ -1,5 +1,6 @@
 """A run folder: its stages, and what they hold."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ from bodysmith.metrics.strain import Strain
 from bodysmith.settings import Settings, override
 from bodysmith.shape.pca import Pca
 from bodysmith.store.bodies import open_bodies
-from bodysmith.store.location import Location, PathLike
+from bodysmith.store.location import PARTIAL_PREFIX, Location, PathLike
 from bodysmith.store.ownership import read_marker
 from bodysmith.store.records import read_record
 from bodysmith.store.stage import Stage
@@ -132,22 +133,42 @@ class Run:
         return Scored(rebuilt, self.real.scores)
 
 
+def check_replaces(run: Run) -> None:
+    """Refuses to replace a folder's run with one that cannot have been meant as its next version."""
+    if not (run.arms and (run.folder / INDEX).is_file()):
+        return
+    earlier = load_run_at(run.folder)
+    if not set(earlier.arms) & set(run.arms):
+        raise InputError(f"{run.folder}: holds another job's run ({', '.join(earlier.arms)}); choose another folder")
+    if run.synthetic and not earlier.synthetic:
+        raise InputError(f"{run.folder}: holds a run on your own data; name the data, or choose another folder")
+
+
 def save_run(run: Run) -> None:
     """Makes these stages the folder's run, and then deletes those of earlier settings or data."""
     index = {"seed": run.seed, "synthetic": run.synthetic, "settings": asdict(run.settings)}
     (run.folder / INDEX).write_json(index | {"stages": run.stages})
     current = {run.stage(name).folder.name for name in run.stages}
-    for name in set((run.folder / "stages").names()) - current:
-        (run.folder / "stages" / name).remove()
+    for name in (run.folder / "stages").names():
+        if name in current:
+            (run.folder / "stages" / name).remove_matching(rf"{PARTIAL_PREFIX}\w+")
+        elif re.fullmatch(r".+-[0-9a-f]{16}", name):
+            (run.folder / "stages" / name).remove()
 
 
 def load_run(where: PathLike) -> Run:
-    folder = Location.of(where)
+    return load_run_at(Location.of(where))
+
+
+def load_run_at(folder: Location) -> Run:
     marker = read_marker(folder)
     if marker is None or marker["kind"] != KIND:
         raise InputError(f"{folder}: is not a run folder; `bodysmith augment --out` makes one")
     if not (folder / INDEX).is_file():
         raise InputError(f"{folder}: the run is unfinished; the same `bodysmith augment` command resumes it")
-    index = (folder / INDEX).read_json()
-    settings = override(Settings(), index["settings"])
-    return Run(folder, settings, index["seed"], index["synthetic"], index["stages"])
+    try:
+        index = (folder / INDEX).read_json()
+        settings = override(Settings(), index["settings"])
+        return Run(folder, settings, index["seed"], index["synthetic"], index["stages"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / INDEX}: is damaged ({error}); delete it and run the job again") from error

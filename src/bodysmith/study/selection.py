@@ -27,7 +27,7 @@ def with_guards(figures: Figures, real: Figures) -> Figures:
 def choose_best(arms: Mapping[str, Figures], scored: int) -> tuple[str, list[str]]:
     """The arm with the highest EAUC among those that pass the guards, and what the user should be told.
 
-    CP-AUC moves with the number of samples, so an arm with fewer than `scored` wins only if all are short.
+    CP-AUC moves with the number of samples, so an arm with fewer than `scored` wins only if no other passes.
     """
     short = [name for name, arm in arms.items() if arm["scored"] < scored]
     notes = [
@@ -35,12 +35,11 @@ def choose_best(arms: Mapping[str, Figures], scored: int) -> tuple[str, list[str
         "so its CP-AUC does not compare with the others'."
         for name in short
     ]
-    running = [name for name in arms if name not in short] or short
-    passing = [name for name in running if not arms[name]["failed_guards"]]
+    passing = [name for name in arms if not arms[name]["failed_guards"]]
     if passing:
-        return max(passing, key=lambda name: arms[name]["eauc"]), notes
+        return max(passing, key=lambda name: (name not in short, arms[name]["eauc"])), notes
     # Copies of the training bodies have the least strain of all, and `generate` would discard them.
-    best = min(running, key=lambda name: (_copies(arms[name]), arms[name]["edge_strain"] or float("inf")))
+    best = min(arms, key=lambda name: (_copies(arms[name]), not arms[name]["scored"], arms[name]["edge_strain"] or 0))
     return best, [*notes, f"No arm passed every guard. {best} is taken for its low edge strain."]
 
 
