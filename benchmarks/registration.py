@@ -22,7 +22,6 @@ from threadpoolctl import threadpool_limits
 
 from bodysmith.anthropometry.landmarks import find_landmarks
 from bodysmith.body.patches import mesh_to_graph
-from bodysmith.body.priors import LIMBS, MOVES
 from bodysmith.errors import InputError
 from bodysmith.formats.meshes import read_mesh
 from bodysmith.geometry.bodies import arrays_to_bodies
@@ -88,23 +87,20 @@ def pair_errors(scans, bodies, faces):
 
 
 def girth_errors(scan, body):
-    """Chest, waist and hips of the body less those of the scan, metres: hulls of the same plane through each."""
-    rig = open_rig()
-    limbs = MOVES[[*LIMBS[:2, 0], *LIMBS[2:, 1]]].sum(0)[rig.parts] > 0
-    errors = []
+    """Chest, waist and hips of the body less those of the scan, metres, in the plane of the body's tape."""
+    errors, landmarks = [], find_landmarks(open_rig())
     for name in GIRTHS:
-        curves = find_landmarks(rig).rings[name][0].curves
+        curves = landmarks.rings[name][0].curves
         ring = curves[len(curves) // 2].on(body)
-        centre, axes = ring.mean(0), np.linalg.svd(ring - ring.mean(0))[2]
-        girths = []
-        for mesh in ((body, rig.faces), (scan.vertices, scan.faces)):
-            cut = trimesh.intersections.mesh_plane(trimesh.Trimesh(*mesh, process=False), axes[2], centre).reshape(
-                -1, 3
-            )
-            near = KDTree(ring @ axes[:2].T).query(cut @ axes[:2].T)[0] < 0.05
-            girths.append(ConvexHull(cut[near & ~limbs[KDTree(body).query(cut)[1]]] @ axes[:2].T).area)
-        errors.append(girths[0] - girths[1])
+        plane = ring.mean(0), np.linalg.svd(ring - ring.mean(0))[2]
+        errors.append(girth(body, open_rig().faces, *plane) - girth(scan.vertices, scan.faces, *plane))
     return errors
+
+
+def girth(vertices, faces, centre, axes):
+    """The perimeter of the convex hull of a plane section's largest loop."""
+    loops = trimesh.Trimesh(vertices, faces, process=False).section(axes[2], centre).discrete
+    return max(ConvexHull(loop @ axes[:2].T).area for loop in loops if len(loop) > 8)
 
 
 @cache

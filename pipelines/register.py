@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,7 +31,7 @@ from bodysmith.pipelines.startup import connect
 from bodysmith.registration.method import Method
 from bodysmith.registration.outcome import Outcome
 from bodysmith.registration.population import frechet_template
-from bodysmith.registration.scans import VERSION, convert_bodies, rig_to_template
+from bodysmith.registration.scans import VERSION, convert_bodies, register_example, rig_to_template
 from bodysmith.registration.sphere import bodies_to_grid, find_twins
 from bodysmith.registration.surface import Surface
 from bodysmith.registration.template import Template, open_rig
@@ -133,24 +133,28 @@ def register_scans(
     *,
     method: Method = Method(),
     keep_doubtful: bool = False,
+    fit_on: Callable[[Bodies], Bodies] | None = None,
 ) -> Registered:
     """The scans as upright bodies in metres. Each that is left out is named on standard error, with its cause.
 
     Outcomes are reused from the folder `kept`, and saved there. Nothing is written, and `claim` is not entered,
-    until a scan has been registered; if none can be, that is an InputError.
+    until a scan has been registered; if none can be, that is an InputError. Of bodies that share a
+    connectivity, `fit_on` picks those that their rig or their common map may be fitted to.
     """
     rig = None if template is None else read_template(template)
     clips = list_clips(data, reading)
     loose = all(clip.layout == "mesh" for clip in clips)
     if len(clips) > 1 or not loose:
         try:
-            if shared := read_registered(data, reading):
-                return _keep_correspondence(*shared, rig, method)
+            shared = read_registered(data, reading)
         except InputError as error:
             if not loose:
                 raise
             if rig is None:
                 raise InputError(f"{error}; to register each mesh afresh, give --template {OPEN_BODY}") from None
+            shared = None
+        if shared:
+            return _keep_correspondence(*shared, rig, method, fit_on or (lambda bodies: bodies))
 
     chosen, names = rig_to_template(rig or open_rig()), np.array(distinct_names(clips), str)
     usable = ("registered", "doubtful") if keep_doubtful else ("registered",)
@@ -234,15 +238,18 @@ def _outcomes(
     return [outcomes[key] for key in keys]
 
 
-def _keep_correspondence(bodies: Bodies, own: Rig | None, rig: Rig | None, method: Method) -> Registered:
+def _keep_correspondence(
+    bodies: Bodies, own: Rig | None, rig: Rig | None, method: Method, fit_on: Callable[[Bodies], Bodies]
+) -> Registered:
     """Bodies that share a connectivity stay as they are, or all go to the template's through one map."""
     if rig is None or (len(rig.rest) == bodies.vertex_count and np.array_equal(rig.faces, bodies.faces)):
-        return Registered(bodies, rig or own or fit_rig(bodies), np.array([], str), [])
-    template = rig_to_template(rig)
+        return Registered(bodies, rig or own or fit_rig(fit_on(bodies)), np.array([], str), [])
     with step("moving the bodies to the template"):
-        converted, row, found = convert_bodies(bodies, template, method)
-    example = Surface.of(bodies.read(np.array([row]))[0], bodies.faces)
-    return Registered(converted, rig, bodies.names[[row]], [describe(example, found, template, bodies.to_input[row])])
+        template = rig_to_template(rig)
+        example, found = register_example(fit_on(bodies), template, method)
+        surface = Surface.of(example.load()[0], bodies.faces)
+        converted = convert_bodies(bodies, surface.vertices, found.vertices, rig.faces)
+    return Registered(converted, rig, example.names, [describe(surface, found, template, example.to_input[0])])
 
 
 def _require_sphere(rig: Rig, source: object) -> None:

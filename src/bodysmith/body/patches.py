@@ -108,7 +108,6 @@ def subdivide(values: Floats, faces: Ints) -> tuple[Floats, Ints]:
 
 
 def area_vectors(points: Floats, faces: Ints) -> Floats:
-    """Each face's normal (F, 3) times its area."""
     """Each face's normal times its area, (F, 3): outwards, even on a mesh that is inside out."""
     a, b, c = (points[corner] for corner in faces.T)
     vectors = np.cross(b - a, c - a)

@@ -89,5 +89,5 @@ def _outwards(points: Floats, faces: Ints) -> Ints:
     majority = np.bincount(patches, np.linalg.norm(vectors, axis=1) * (2 * kept - 1)) > 0
     signs = np.where(kept == majority[patches], 1, -1)
     centre = np.average(points, axis=0, weights=vertex_areas(points, faces))
-    signs = signs * np.copysign(1, signs @ np.vecdot(vectors, points[faces[:, 0]] - centre))
+    signs = signs * np.copysign(1, signs @ np.linalg.det(points[faces] - centre))
     return np.where(signs[:, None] > 0, faces, faces[:, ::-1])

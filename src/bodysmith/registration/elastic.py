@@ -98,12 +98,11 @@ def refine(
     energy, damping = warp.distance**2, 0.3
     for _ in range(steps):
         up = unit(second.blend(warp.places) @ pair.normals)
-        slopes, misses = (
-            _slopes(warp.points, first.faces),
-            pair.field @ warp.rotation - _field(warp.points, first.faces),
-        )
+        slopes, field = _slopes(warp.points, first.faces), pair.field @ warp.rotation
+        misses = field - _field(warp.points, first.faces)
+        turns = np.linalg.qr(np.cross(np.eye(3)[:, None], field).reshape(3, -1).T)[0]
         descent = (slopes.T @ misses.ravel()).reshape(-1, 3) - ties[:, None] * (warp.points - origin.points)
-        move = _solve(slopes, damping * smoothness + diags_array(ties), factors.solve, up, descent)
+        move = _solve(slopes, turns, damping * smoothness + diags_array(ties), factors.solve, up, descent)
         trial = pair.warp(_slide(pair, warp, move))
         after = trial.distance**2 + ties @ np.square(trial.points - origin.points).sum(1)
         settled = abs(after - energy) < SETTLED * energy
@@ -117,7 +116,7 @@ def refine(
 
 
 def _field(vertices: Floats, faces: Ints) -> Floats:
-    return vertices_to_srnf((vertices - vertices[0])[None], faces).q[0].T.astype(np.float64)
+    return np.asarray(vertices_to_srnf((vertices - vertices[0])[None], faces).q[0].T, np.float64)
 
 
 def _slopes(points: Floats, faces: Ints) -> csr_array:
@@ -134,16 +133,25 @@ def _slopes(points: Floats, faces: Ints) -> csr_array:
 
 
 def _solve(
-    slopes: csr_array, damping: csr_array, smooth: Callable[[Floats], Floats], up: Floats, descent: Floats
+    slopes: csr_array,
+    turns: Floats,
+    damping: csr_array,
+    smooth: Callable[[Floats], Floats],
+    up: Floats,
+    descent: Floats,
 ) -> Floats:
-    """The damped Gauss-Newton move (V, 3) within the planes whose normals are `up`."""
+    """The damped Gauss-Newton move (V, 3) within the planes whose normals are `up`.
+
+    Changes of the SRNF along the orthonormal `turns` (3F, 3) are free, since the rotation makes up for them.
+    """
 
     def tangent(moves: Floats) -> Floats:
         moves = moves.reshape(-1, 3)
         return np.asarray(moves - np.einsum("na,na->n", moves, up)[:, None] * up)
 
     def curvature(moves: Floats) -> Floats:
-        return tangent(slopes.T @ (slopes @ moves) + (damping @ moves.reshape(-1, 3)).ravel())
+        change = slopes @ moves
+        return tangent(slopes.T @ (change - turns @ (change @ turns)) + (damping @ moves.reshape(-1, 3)).ravel())
 
     shape = (up.size, up.size)
     hessian = LinearOperator(shape, curvature, dtype=float)

@@ -42,7 +42,9 @@ def find_fingertips(body: Surface, scan: Side) -> Fingertips:
     """Given the fitted open body. A fist, or fingers that have grown together, yield none."""
     surface, normals = scan.surface, vertex_normals(body.vertices, body.faces)
     graph = mesh_to_graph(surface.vertices, surface.faces)
-    rows, points, shares = [np.empty(0, np.int64)], [np.empty((0, 3))], [np.empty((len(normals), 0))]
+    rows: list[Ints] = [np.empty(0, np.int64)]
+    points: list[Floats] = [np.empty((0, 3))]
+    shares: list[Floats] = [np.empty((len(normals), 0))]
     for hand in _hands():
         cuff = surface.faces[scan.find(body.vertices[hand.cuff], normals[hand.cuff]).faces, 0]
         tips = _tips(surface.vertices, graph, cuff, body.vertices[hand.tips].mean(0))
@@ -73,7 +75,7 @@ def _tips(vertices: Floats, graph: csr_array, cuff: Ints, near: Floats) -> Ints:
     offsets = vertices[fingers] - vertices[fingers].mean(0)
     fingers = fingers[np.argsort(offsets @ np.linalg.svd(offsets)[2][0])]
     first, last = (spans[thumb, tips == each] - heights[each] for each in fingers[[0, -1]])
-    return np.r_[tips[thumb], fingers if first < last else fingers[::-1]]
+    return np.concatenate([tips[[thumb]], fingers if first < last else fingers[::-1]])
 
 
 @cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bodysmith.arrays import Floats
+from bodysmith.arrays import Floats, Ints
 from bodysmith.body.articulation import apply
 from bodysmith.body.fitting import Fit, fit_body
 from bodysmith.body.model import open_body
@@ -36,11 +36,10 @@ class Registration:
 def register_scan(scan: Surface, template: Template, method: Method = Method()) -> Registration:
     """Registers what `clean` gave, in metres. Raises InputError, worded to follow the scan's name, if it cannot."""
     mesh = Surface.of(template.rig.rest, template.rig.faces)
-    parts = np.where(template.hidden, -1, template.rig.parts)
     if method.start == "sphere":
         first, second = (parameterise(each.vertices, each.faces, method.sphere_map) for each in (mesh, scan))
         points = elastic_distance(first, second).points
-        return Registration(points.astype(np.float32), assess(mesh.moved(points), parts, scan))
+        return Registration(points.astype(np.float32), assess(mesh.moved(points), template, scan))
 
     fit, target, body = _wrap_open_body(scan, method.refine)
     points = body.vertices
@@ -48,7 +47,7 @@ def register_scan(scan: Surface, template: Template, method: Method = Method()) 
         same = weld(template.rig.rest)  # so that seams stay shut
         points = wrap(Surface.of(template.tie.carry(points), same[mesh.faces]), target, TIGHT, template.hidden)[same]
     points = fit.scale * points
-    return Registration(points.astype(np.float32), assess(mesh.moved(points), parts, scan, fit.scale, fit.error))
+    return Registration(points.astype(np.float32), assess(mesh.moved(points), template, scan, fit.scale, fit.error))
 
 
 def rig_to_template(rig: Rig) -> Template:
@@ -60,26 +59,28 @@ def rig_to_template(rig: Rig) -> Template:
     return Template(rig, tie, np.linalg.norm(tie.offsets, axis=1) > SKIN_DEPTH)
 
 
-def convert_bodies(bodies: Bodies, template: Template, method: Method = Method()) -> tuple[Bodies, int, Registration]:
-    """Bodies of one connectivity in the template's, all through one map, so that they keep their correspondence.
-
-    A few are registered, and the map is that of the best. Its row and its registration come too.
-    """
-    trials, cause = {}, ""
-    for row in np.unique(np.linspace(0, len(bodies) - 1, EXAMPLES).astype(int)).tolist():
+def register_example(bodies: Bodies, template: Template, method: Method = Method()) -> tuple[Bodies, Registration]:
+    """Of a few of the bodies, the one that registers best, and its registration."""
+    some, sound = bodies.spread(EXAMPLES), {}
+    for row, vertices in enumerate(some.load()):
         try:
-            trials[row] = register_scan(clean(bodies.read(np.array([row]))[0], bodies.faces), template, method)
-            cause = trials[row].quality.doubt
+            found = register_scan(clean(vertices, bodies.faces), template, method)
+            cause = found.quality.doubt
         except InputError as error:
             cause = str(error)
-    sound = [each for each, trial in trials.items() if not trial.quality.doubt]
+        if not cause:
+            sound[row] = found
     if not sound:
-        raise InputError(f"{bodies.names[row]}: {cause}")
-    row = min(sound, key=lambda each: trials[each].quality.error)
-    tie = Tie.of(trials[row].vertices, template.rig.faces, Surface.of(bodies.read(np.array([row]))[0], bodies.faces))
+        raise InputError(f"{some.names[-1]}: {cause}")
+    best = min(sound, key=lambda row: sound[row].quality.error)
+    return some.select(np.array([best])), sound[best]
+
+
+def convert_bodies(bodies: Bodies, example: Floats, registered: Floats, faces: Ints) -> Bodies:
+    """Bodies in other `faces`, all through the map that took `example` to `registered`, so that they correspond."""
+    tie = Tie.of(registered, faces, Surface.of(example, bodies.faces))
     vertices = np.array([tie.carry(body).astype(np.float32) for block in bodies.blocks() for body in block])
-    converted = replace(bodies, faces=template.rig.faces, vertex_count=vertices.shape[1], read=vertices.__getitem__)
-    return converted, row, trials[row]
+    return replace(bodies, faces=faces, vertex_count=len(registered), read=vertices.__getitem__)
 
 
 def _wrap_open_body(scan: Surface, srnf: bool = False) -> tuple[Fit, Side, Surface]:

@@ -69,7 +69,7 @@ def surface_distances(points: Floats, vertices: Floats, faces: Ints) -> Floats:
 
 def vertex_areas(vertices: Floats, faces: Ints) -> Floats:
     areas = np.linalg.norm(area_vectors(vertices, faces), axis=1)
-    return np.bincount(faces.ravel(), np.repeat(areas / 3, 3), len(vertices))
+    return np.asarray(np.bincount(faces.ravel(), np.repeat(areas / 3, 3), len(vertices)), np.float64)
 
 
 def stiffness(vertices: Floats, faces: Ints) -> csr_array:

@@ -115,7 +115,7 @@ def _rigid_forces(weights: csr_array, rest: Floats, vertices: Floats) -> Floats:
     rotations = local_rotations(weights, rest, vertices)
     own = apply(rotations, weights.sum(1)[:, None] * rest - weights @ rest)
     others = apply((weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3), rest) - weights @ apply(rotations, rest)
-    return (own + others) / 2
+    return np.asarray((own + others) / 2)
 
 
 def _outer(left: Floats, right: Floats) -> Floats:

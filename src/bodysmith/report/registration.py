@@ -25,12 +25,13 @@ def scan_picture(vertices: Floats, faces: Ints, rig: Rig | None = None, body: Fl
     span = SPAN * float(np.max(np.ptp(vertices, axis=0)[:2] * [SIZE[1] / SIZE[0], 1])) or 1.0
     views = [render(vertices, faces, size=SIZE, span=span)]
     if rig is not None and body is not None:
-        both, triangles = np.hstack([body, rig.rest], dtype=np.float64), rig.faces
+        both, triangles = np.hstack([body, rig.rest]), rig.faces
         if len(triangles) < 30_000:  # colours are blended across a face
             both, triangles = subdivide(both, triangles)
         colours = checkerboard(both[:, 3:] - rig.joints(rig.rest)[0])
         views += [render(both[:, :3], triangles, colours, turn=turn, size=SIZE, span=span) for turn in (0, 180)]
-    return np.frombuffer(pixels_to_png(tile(views, 3) & 0xF8 | 7), np.uint8)  # fewer shades make a smaller file
+    pixels = tile(views, 3) | np.uint8(7)  # fewer shades make a smaller file
+    return np.frombuffer(pixels_to_png(pixels), np.uint8)
 
 
 def checkerboard(rest: Floats) -> Floats:
@@ -44,13 +45,17 @@ def write_registration_report(folder: Location, names: Strings, outcomes: list[O
     """Writes TABLE, in the scans' order, and PAGE, with the worst first."""
     (folder / TABLE).write(columns_to_csv(outcomes_to_columns(names, outcomes)).encode())
     scans = [
-        {"name": name, "status": each.status, "quality": each.quality, "png": base64.b64encode(each.picture).decode()}
+        {"name": name, "status": each.status, "quality": each.quality, "png": _base64(each.picture)}
         for name, each in sorted(zip(names, outcomes, strict=True), key=lambda pair: _rank(pair[1]))
     ]
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("bodysmith.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
     (folder / PAGE).write(pages.get_template("registration.html").render(scans=scans).encode())
+
+
+def _base64(png: Pixels) -> str:
+    return base64.b64encode(png.tobytes()).decode()
 
 
 def _rank(outcome: Outcome) -> tuple[bool, float]:
