@@ -173,6 +173,7 @@ def test_a_child_in_centimetres_is_not_an_adult_in_inches(tmp_path):
         return [save(tmp_path, VERTICES * np.float32(root_areas / np.sqrt(areas))[:, None, None])]
 
     assert read_bodies(sized([68, 75, 90, 130]), UPRIGHT).units == "cm"
+    assert read_bodies(sized([0.5, 1.0, 1.3, 1.9]), UPRIGHT).units == "m"
     for sizes in ([68, 68, 68, 68], [50, 75, 90, 130]):
         with pytest.raises(InputError, match=r"pose2\.ply: could be a small child.*--units cm or --units in"):
             read_bodies(sized(sizes), UPRIGHT)

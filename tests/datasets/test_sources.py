@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from bodyfiles import amass_arrays, legacy_pickle, npz, obj, people, ply, put, smpl_arrays, write_dfaust
+from pyarrow import fs
 
 from bodysmith.body.model import open_body
 from bodysmith.datasets.reader import read_bodies
@@ -76,6 +77,22 @@ def test_bad_hdf5(tmp_path, registrations):
         file.create_dataset("1_a", (6890, 3, 10**9), "f4", chunks=(10, 3, 10))
     with pytest.raises(InputError, match=r"vast\.h5: .*limit"):
         read_bodies([tmp_path / "vast.h5"])
+
+
+def test_more_than_the_disk_can_hold_is_refused_at_once(tmp_path):
+    with h5py.File(tmp_path / "vast.h5", "w") as file:
+        file["faces"] = FACES
+        file.create_dataset("1_a", (4_000_000, 3, 1_000_000), "f4", chunks=(100_000, 3, 1))
+    with pytest.raises(InputError, match=r"vast\.h5: needs 44,703\.5 GiB .*TMPDIR"):
+        read_bodies([tmp_path])
+
+
+def test_a_store_that_is_no_local_disk(tmp_path, monkeypatch):
+    put(tmp_path / "bucket", {"a/1.ply": ply(VERTICES[0], FACES), "b.npz": npz(vertices=VERTICES[1:2], faces=FACES)})
+    write_dfaust(tmp_path / "bucket" / "c.hdf5", FACES, {"50002_hips": VERTICES[2:]})
+    store = fs.SubTreeFileSystem(str(tmp_path), fs.LocalFileSystem())
+    monkeypatch.setattr(Location, "of", lambda uri: Location(store, uri.removeprefix("store://")))
+    np.testing.assert_array_equal(read_bodies(["store://bucket"], Reading(up="y")).bodies.load(), VERTICES)
 
 
 def test_amass_is_posed_by_the_model_of_its_gender_and_family(tmp_path, models):

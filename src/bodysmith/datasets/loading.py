@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from bodysmith.arrays import Floats, Ints
 from bodysmith.datasets.clips import Clip
 from bodysmith.datasets.connectivity import Connectivity, Unregistered, find_weld
 from bodysmith.datasets.models import Models
-from bodysmith.datasets.spool import Read, Spool, join_reads
+from bodysmith.datasets.spool import Read, Spool, check_room, join_reads
 from bodysmith.errors import InputError
 from bodysmith.formats import amass, dfaust
 from bodysmith.formats.mesh import check_faces
@@ -51,7 +51,7 @@ def _load(loader: "_Loader", clips: list[Clip]) -> Loaded:
     counts = []
     for _, group in groupby(clips, lambda clip: (clip.file.path, clip.key)):
         own = list(group)
-        frames = np.array([frame for clip in own for frame in clip.frames])
+        frames = np.fromiter(chain.from_iterable(clip.frames for clip in own), np.int64)
         loader.load(own[0], frames)
         counts.append(len(frames))
     assert loader.connectivity is not None
@@ -87,9 +87,15 @@ class _Loader:
             case "amass":
                 self._recording(clip.file, frames)
             case "dfaust":
-                for block, faces in dfaust.read_take(clip.file, clip.key, frames):
-                    self._require(f"{clip.file} ({clip.key})", faces, block.shape[1])
-                    self._store(block)
+                self._take(clip.file, clip.key, frames)
+
+    def _take(self, file: Location, key: str, frames: Ints) -> None:
+        left = len(frames)
+        for block, faces in dfaust.read_take(file, key, frames):
+            self._require(f"{file} ({key})", faces, block.shape[1])
+            check_room(file, 12 * block.shape[1] * left)
+            self._store(block)
+            left -= len(block)
 
     def _mesh(self, file: Location) -> None:
         mesh = read_mesh(file)
@@ -105,10 +111,11 @@ class _Loader:
         with open_archive(file) as archive:
             shape = archive.header("vertices").shape[1:]
             self._require(str(file), check_faces(archive["faces"], shape[0]), shape[0])
-            large = file.is_local and 12 * shape[0] * len(frames) > IN_PLACE_BYTES
-            if large and (offset := archive.offset("vertices")):
+            size = 12 * shape[0] * len(frames)
+            if file.is_local and size > IN_PLACE_BYTES and (offset := archive.offset("vertices")):
                 self._refer(Spool(shape, Path(file.path).open("rb"), offset).read, frames)  # noqa: SIM115
                 return
+            check_room(file, size)
             for block in _wanted_rows(archive.blocks("vertices"), frames):
                 self._store(block)
 

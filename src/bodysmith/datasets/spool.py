@@ -1,5 +1,6 @@
 """Rows of float32 that stay on disk and are read in any order, by any thread."""
 
+import shutil
 import tempfile
 import threading
 import weakref
@@ -13,6 +14,7 @@ from bodysmith.arrays import Floats, Ints
 from bodysmith.errors import InputError
 
 Read = Callable[[Ints], Floats]
+MORE_ROOM = "set TMPDIR to a larger disk, or give --stride"
 
 
 class Spool:
@@ -33,10 +35,7 @@ class Spool:
                 self._file.write(np.ascontiguousarray(rows, np.float32).data)
                 self._file.flush()
             except OSError as error:
-                raise InputError(
-                    f"{tempfile.gettempdir()}: cannot hold the bodies while they are read ({error.strerror}); "
-                    "set TMPDIR to a larger disk, or give --stride"
-                ) from None
+                raise InputError(f"{tempfile.gettempdir()}: {error.strerror}; {MORE_ROOM}") from None
             self.count += len(rows)
             return np.arange(self.count - len(rows), self.count)
 
@@ -49,6 +48,13 @@ class Spool:
                 if self._file.readinto(values[start:stop].data) != values[start:stop].nbytes:
                     raise InputError(f"{self._file.name}: was cut short while it was being read")
         return values
+
+
+def check_room(source: object, size: int) -> None:
+    """Refuses at once a file whose bodies, `size` bytes of them, would fill the temporary folder."""
+    folder = tempfile.gettempdir()
+    if size > shutil.disk_usage(folder).free:
+        raise InputError(f"{source}: needs {size / 2**30:,.1f} GiB in {folder}, which has less; {MORE_ROOM}")
 
 
 def join_reads(pieces: Sequence[tuple[Read, Ints]], vertex_count: int) -> Read:

@@ -12,7 +12,7 @@ from bodysmith.errors import InputError
 METRES = np.array(list(UNITS.values()))
 HUMAN = (0.65, 1.8)  # from a child of one to the largest adult
 ADULT = (1.1, 1.8)
-CONCEIVABLE = (0.2, 3.0)  # when the user gives the units
+CONCEIVABLE = (0.2, 3.0)  # when the user or the other bodies give the units
 
 
 def find_units(sizes: Floats, given: str | None, source: Callable[[int], str]) -> Floats:
@@ -22,6 +22,9 @@ def find_units(sizes: Floats, given: str | None, source: Callable[[int], str]) -
         check_sizes(sizes * scales, f"in --units {given}", source)
         return scales
     fits = _within(sizes[:, None] * METRES, HUMAN)
+    if fits.any():  # a body of a rare size follows the others
+        common = fits.sum(0).argmax()
+        fits[:, common] |= ~fits.any(1) & _within(sizes * METRES[common], CONCEIVABLE)
     if len(rows := np.flatnonzero(~fits.any(1))):
         raise InputError(
             f"{source(rows[0])}: is not the size of a human body in m, cm, mm or inches "
@@ -47,7 +50,7 @@ def match_units(sizes: Floats, given: str | None, usual_size: float) -> Floats:
         return np.full(len(sizes), metres_in(given))
     misses = np.abs(np.log(np.maximum(sizes, 1e-30)[:, None] * METRES / usual_size))
     common = np.bincount(misses.argmin(1)).argmax()
-    return np.where(misses.min(1) < np.log(1.3), METRES[misses.argmin(1)], METRES[common])
+    return np.asarray(np.where(misses.min(1) < np.log(1.3), METRES[misses.argmin(1)], METRES[common]))
 
 
 def check_sizes(sizes: Floats, how: str, source: Callable[[int], str]) -> None:

@@ -69,6 +69,8 @@ def check_faces(faces: Ints, vertex_count: int) -> Ints:
     if faces.ndim != 2 or faces.shape[1] not in (3, 4) or faces.dtype.kind not in "iuf":
         raise Malformed(f"has faces of shape {faces.shape} and type {faces.dtype}, not (F, 3) whole numbers")
     check_limit(len(faces), MAX_FACES, "faces")
+    if faces.dtype.kind != "f" and faces.itemsize <= 4:  # a packed copy is searched far faster
+        faces = np.ascontiguousarray(faces, np.int32)
     if not (faces.min() >= 0 and faces.max() < vertex_count):
         raise Malformed(f"has a face that uses a vertex outside the {vertex_count:,} that it holds")
     triangles = faces if faces.shape[1] == 3 else faces[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)

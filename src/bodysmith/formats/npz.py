@@ -48,9 +48,15 @@ class Archive:
             size = self.zip.getinfo(f"{key}.npy").file_size
             check_limit(size, MAX_BYTES, f"bytes in its {key}")
             if header.dtype.hasobject:
-                return record_to_array(unpickle(stream.read(size)))
-            values = np.frombuffer(stream.read(size), header.dtype)
-            return values.reshape(header.shape, order="F" if header.fortran else "C")
+                values = record_to_array(unpickle(stream.read(size)))
+            else:
+                values = np.frombuffer(stream.read(size), header.dtype)
+                values = values.reshape(header.shape, order="F" if header.fortran else "C")
+        if values.dtype.kind not in "biufSU":
+            raise Malformed(f"has {key} of type {values.dtype}, not numbers or text")
+        if values.dtype.kind == "U":  # numpy takes any four bytes for a character
+            values.astype(values.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+        return values
 
     def blocks(self, key: str) -> Iterator[NDArray[Any]]:
         """An array of numbers, some rows at a time."""

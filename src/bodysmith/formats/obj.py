@@ -26,10 +26,13 @@ def parse_obj(data: bytes) -> Mesh:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\\" in text:  # a face may go on over several lines; a comment may end in a Windows path
         text = re.sub(rb"\\\n(?=[ \t]*[-+.\d])", b" ", text)
-    check_limit(text.count(b"\nv "), MAX_VERTICES, "vertices")
-    check_limit(text.count(b"\nf "), MAX_FACES, "faces")
-    vertices = lines_to_points(VERTEX.findall(text))
-    corners, sizes, triangles = _parse_faces(b"\n".join(FACE.findall(text)))
+    if len(text) > MAX_VERTICES:
+        check_limit(text.count(b"\nv "), MAX_VERTICES, "vertices")
+        check_limit(text.count(b"\nf "), MAX_FACES, "faces")
+    first_face = FACE.search(text)
+    cut = first_face.start() if first_face else len(text)
+    later_vertices, corners, sizes, triangles = _parse_tail(text[cut:])
+    vertices = lines_to_points(VERTEX.findall(text, 0, cut) + later_vertices)
     if (corners < 0).any():  # these count back from the last vertex above their line
         starts = [[line.start() for line in kind.finditer(text)] for kind in (VERTEX, FACE)]
         above = np.searchsorted(starts[0], starts[1])
@@ -45,8 +48,9 @@ def obj_encoder(faces: Ints) -> Callable[[Floats], bytes]:
 
 
 @lru_cache(maxsize=1)  # registered meshes repeat their faces word for word
-def _parse_faces(text: bytes) -> tuple[Ints, Ints, Ints]:
-    bare = re.sub(rb"/\S*|#[^\n]*", b"", text)
+def _parse_tail(text: bytes) -> tuple[list[bytes], Ints, Ints, Ints]:
+    """From the first face on: any vertex lines, the polygons' corners and sizes, and their triangles."""
+    bare = re.sub(rb"/\S*|#[^\n]*", b"", b"\n".join(FACE.findall(text)))
     sizes = np.array([len(line.split()) for line in bare.splitlines()], np.int64)
     corners = np.array(list(map(int, bare.split())), np.int64)
-    return corners, sizes, polygons_to_triangles(corners - 1, sizes)
+    return VERTEX.findall(text), corners, sizes, polygons_to_triangles(corners - 1, sizes)

@@ -41,8 +41,10 @@ def parse_ply(data: bytes) -> Mesh:
     order, elements = _parse_header(data[: end.start()])
     if "vertex" not in elements or not elements["vertex"].types.keys() >= set("xyz"):
         raise Malformed("has no vertices")
-    if "face" not in elements or CORNERS not in elements["face"].length_types or not elements["face"].count:
+    if "face" not in elements or not elements["face"].count:
         raise Malformed("has no faces: it is a point cloud")
+    if CORNERS not in elements["face"].length_types:
+        raise Malformed(f"has faces without a list named {CORNERS}")
     check_limit(elements["vertex"].count, MAX_VERTICES, "vertices")
     check_limit(elements["face"].count, MAX_FACES, "faces")
     return _parse_binary(data, end.end(), elements) if order else _parse_text(data[end.end() :], elements)
