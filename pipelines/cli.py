@@ -116,6 +116,7 @@ def distances(data: tuple[str, ...], **chosen: Any) -> None:
 @click.argument("data", nargs=-1, required=True)
 @options.out("An .npz file, or a folder.", "PATH")
 @click.option("--format", type=click.Choice(MESH_FORMATS), help="Of a folder's files; ply by default.")
+@click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
 @options.overwrite
 @options.reading
 @options.config

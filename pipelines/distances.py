@@ -116,7 +116,8 @@ def measure_tiles(bodies: Stage, tiling: Tiling, stage: Stage) -> None:
     """Fills a stage with the tiles that it lacks."""
     task = partial(measure_tile, bodies, tiling, stage)
     map_shards("elastic distances", task, stage.missing(len(tiling), ".npy"))
-    stage.finish()
+    if not stage.done:
+        stage.finish()
 
 
 def _read(data: Sequence[PathLike], reading: Reading, address: str | None) -> Bodies:

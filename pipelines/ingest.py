@@ -148,3 +148,9 @@ def _write_picture(file: Location, meshes: list[tuple[Floats, Ints]]) -> None:
     signed.add_text(*SIGNATURE)
     Image.fromarray(tile(pictures, min(COLUMNS, len(pictures)))).save(buffer, "png", pnginfo=signed)
     file.write(buffer.getbuffer())
+
+
+if __name__ == "__main__":
+    from bodysmith.pipelines.cli import script
+
+    script("ingest")

@@ -1,5 +1,6 @@
 """What the jobs' DATA and POOL arguments mean."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ import numpy as np
 
 from bodysmith.body.rig import Rig
 from bodysmith.datasets.clips import Clip, find_clips
+from bodysmith.datasets.discovery import SUFFIXES
 from bodysmith.datasets.reader import read_bodies
 from bodysmith.datasets.reading import Reading
 from bodysmith.datasets.selection import select_clips
@@ -35,6 +37,12 @@ def read_registered(
         if not _are_raw_scans(data, reading):
             raise
         return None
+    unread = [name for name in dataset.skipped if name.lower().rpartition(".")[2] in SUFFIXES]
+    notes = list(dataset.notes)
+    if unread:
+        notes.append(f"not read, as earlier results or holding no bodies: {unread[0]!r}, of {len(unread):,} such files")
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
     return dataset.bodies, dataset.rig
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from bodysmith.anthropometry.measurements import Tape, measurements_to_columns
 from bodysmith.arrays import Arrays
 from bodysmith.datasets.reading import Reading
+from bodysmith.datasets.survey import check_like
 from bodysmith.errors import InputError
 from bodysmith.pipelines.inputs import list_clips, read_registered, register_all
 from bodysmith.pipelines.resources import ALONE
@@ -26,6 +27,8 @@ def measure(*data: PathLike, rig: PathLike | None = None, reading: Reading = Rea
         raise InputError("nothing to measure: name some files or folders")
     given = None if rig is None else load_run(rig).rig
     found = read_registered(data, reading, given)
+    if found and given:
+        check_like(found[0], given.rest)
     # One mesh alone says too little about its connectivity to be rigged well, and may be a raw scan.
     if found is None or (
         len(found[0]) == 1 and not (given or found[1]) and list_clips(data, reading)[0].layout == "mesh"

@@ -281,3 +281,14 @@ def test_real_bodies_in_other_units_and_axes(tmp_path, faust):
     other = read_bodies([put(tmp_path, {"a.npz": content})])
     assert (other.units, other.up) == ("in", "z") and np.array_equal(other.bodies.faces, clean.bodies.faces)
     np.testing.assert_allclose(other.bodies.load(), vertices, atol=1e-6)
+
+
+def test_a_mesh_that_cannot_be_opened_is_named_and_a_stray_is_not(tmp_path):
+    (save(tmp_path) / "notes-caf\udce9.txt").touch()
+    assert_clean(read_bodies([tmp_path], UPRIGHT).bodies)
+    (tmp_path / "unfetched.ply").symlink_to("nowhere")
+    with pytest.raises(InputError, match=r"unfetched\.ply: is a link"):
+        read_bodies([tmp_path], UPRIGHT)
+    (tmp_path / "caf\udce9.ply").touch()
+    with pytest.raises(InputError, match=r"caf.\.ply: its name is not UTF-8"):
+        read_bodies([tmp_path], UPRIGHT)

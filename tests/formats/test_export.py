@@ -182,3 +182,16 @@ def test_files_go_in_and_out_without_the_slow_imports():
     code = "import sys, bodysmith.datasets.reader, bodysmith.formats.export; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "trimesh", "h5py", "smplx", "ray"} & set(loaded)
+
+
+def test_a_repeat_keeps_edits_and_an_interrupted_export_spares_the_users_meshes(tmp_path):
+    def interrupted():
+        yield next(batches())
+        raise KeyboardInterrupt
+
+    put(export(tmp_path), {"mine.ply": b"mine", "bodies.csv": b"edited"})
+    assert (export(tmp_path) / "bodies.csv").read_bytes() == b"edited"
+    with pytest.raises(KeyboardInterrupt):
+        export(tmp_path, source=interrupted(), overwrite=True)
+    export(tmp_path, ["new"], fingerprint="b", overwrite=True)
+    assert {path.name for path in tmp_path.glob("*.ply")} == {"new.ply", "mine.ply"}

@@ -21,9 +21,9 @@ def test_copies_are_found_moved_or_projected_and_near_misses_are_not(run):
 
 def test_duplicates_need_a_twin_and_real_copies_one_in_another_take(run):
     a, b, c = run.bodies.spread(3).load()
-    samples = scored(run, [a, a, a, a, a, b, b, c], takes=list("11111233"))
+    samples = scored(run, [a, a, a, a, a, b, b * 1.001, c], takes=list("11144233"))
     assert find_duplicates(samples).tolist() == [True] * 7 + [False]
-    assert copy_rate_between_takes(samples, samples) == 2 / 8
+    assert copy_rate_between_takes(samples, samples) == 2 / 4
 
 
 def test_strain_is_the_log_of_a_uniform_stretch(run):

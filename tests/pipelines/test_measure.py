@@ -40,3 +40,10 @@ def test_the_command_uses_a_runs_rig_without_ray_or_torch(run_folder, scans):
 def test_no_data_is_refused():
     with pytest.raises(InputError, match="nothing to measure"):
         measure()
+
+
+@pytest.mark.parametrize(("spoil", "cause"), [(lambda v: v * [-1, 1, 1], "mirrored"), (lambda v: v[:, ::-1], "order")])
+def test_a_runs_rig_refuses_what_only_has_its_faces(run, run_folder, tmp_path, spoil, cause):
+    np.savez(tmp_path / "odd.npz", vertices=spoil(run.bodies.spread(1).load()), faces=run.rig.faces, names=["odd"])
+    with pytest.raises(InputError, match=f"odd: .*{cause}"):
+        measure(tmp_path / "odd.npz", rig=run_folder)

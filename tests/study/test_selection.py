@@ -61,3 +61,13 @@ def test_a_change_redoes_only_what_depends_on_it():
     assert names(redone(held_out=held_out.spread(0))) == {"held-out", "score-real"}
     assert not names(redone(seed=1)) & {"rig", "distances", "verifier", "model-gpca"}
     assert len(names(redone(training=training.spread(2)))) == len(redone())
+
+
+def test_a_clean_arm_that_is_short_of_samples_beats_a_copier():
+    assert choose_best({"short": arm(0.1, scored=99), "copier": arm(0.9, copy_rate=1)}, 100)[0] == "short"
+
+
+def test_hold_out_finds_a_person_under_any_folder_and_a_dfaust_motion():
+    takes = ["north/ann", "south/ann/walk", "50002_punching", "50002_hips"]
+    bodies = arrays_to_bodies(BODIES.load(), BODIES.faces, people=["north", "south", "50002", "50002"], takes=takes)
+    assert split_bodies(bodies, ["ann", "punching"])[0].takes.tolist() == ["50002_hips"]

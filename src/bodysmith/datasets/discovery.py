@@ -68,7 +68,17 @@ def list_folder(folder: Location) -> list[tuple[Location, bool]]:
     """What a folder holds, in natural order, and whether each is a folder itself."""
     with blame(folder):
         infos = folder.filesystem.get_file_info(fs.FileSelector(folder.path))
-        kinds = {info.base_name: info.type for info in infos}
+    kinds = {}
+    for info in infos:
+        try:
+            kinds[info.base_name] = info.type
+        except UnicodeDecodeError as error:
+            if suffix_of(folder / (name := error.object.decode(errors="replace"))) in SUFFIXES or not info.is_file:
+                raise InputError(f"{folder / name}: its name is not UTF-8; rename it") from None
+    # pyarrow leaves out a link whose target is missing, as git-annex and DataLad make for files not yet fetched.
+    for link in Path(folder.path).iterdir() if folder.is_local else ():
+        if link.name not in kinds and suffix_of(folder / link.name) in SUFFIXES and link.name[0] != ".":
+            raise InputError(f"{link}: is a link to a file that is not there")
     return [
         (folder / name, kinds[name] == fs.FileType.Directory)
         for name in sorted(kinds, key=natural_order)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -38,21 +38,24 @@ def _with_person(clip: Clip, pattern: str) -> Clip:
     return replace(clip, person=person)
 
 
+def take_names(person: str, take: str) -> list[str]:
+    """What a take may be called: its name without the person's, in full, and each step of its path."""
+    return [take.removeprefix(person).lstrip("/_-") or take, take, *take.split("/")]
+
+
+def any_matches(names: Iterable[str], glob: str) -> bool:
+    spelled = unicodedata.normalize("NFC", glob)
+    return any(name == spelled or fnmatchcase(name, spelled) for name in names)
+
+
 def _motion_names(clip: Clip) -> list[str]:
-    """What a take may be called: its name without the person's, its last step, and in full."""
-    motion = clip.take.removeprefix(clip.person).lstrip("/_-") or clip.take
-    return [motion, clip.take.rpartition("/")[2], clip.take]
+    return [name for name in take_names(clip.person, clip.take) if name != clip.person or name == clip.take]
 
 
 def _matching(clips: list[Clip], option: str, globs: Sequence[str], names: Callable[[Clip], list[str]]) -> list[Clip]:
     wanted: set[int] = set()
     for glob in globs:
-        spelled = unicodedata.normalize("NFC", glob)
-        rows = [
-            row
-            for row, clip in enumerate(clips)
-            if any(name == spelled or fnmatchcase(name, spelled) for name in names(clip))
-        ]
+        rows = [row for row, clip in enumerate(clips) if any_matches(names(clip), glob)]
         if not rows:
             examples = list(dict.fromkeys(names(clip)[0] for clip in clips))[:3]
             raise InputError(f"{option} {glob}: matches nothing; there are, for example, {str(examples)[1:-1]}")

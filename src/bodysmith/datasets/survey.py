@@ -24,8 +24,9 @@ class Survey:
     torn: Ints  # how many sides of faces are far longer than in the other bodies
 
 
-def survey_bodies(bodies: Bodies) -> Survey:
-    samples = bodies.spread(SAMPLES).load().astype(np.float64)
+def survey_bodies(bodies: Bodies, usual: Floats | None = None) -> Survey:
+    """Edges are compared with those of `usual` (V, 3), or else of some of the bodies."""
+    samples = (bodies.spread(SAMPLES).load() if usual is None else usual[None]).astype(np.float64)
     with np.errstate(all="ignore"):
         radii = np.sqrt(samples.var(axis=1).sum(1))  # no reordering changes these
         edges = [
@@ -50,6 +51,14 @@ def check_order(survey: Survey, source: Callable[[int], str]) -> None:
             f"{source(rows[0])}: its vertex order differs from the other bodies', or it is damaged: "
             f"{(survey.torn[rows[0]] + 1) // 2:,} of its edges are many times too long"
         )
+
+
+def check_like(bodies: Bodies, usual: Floats) -> None:
+    """Refuses bodies that have the faces of `usual` (V, 3), but are shuffled or mirrored."""
+    survey = survey_bodies(bodies, usual)
+    check_order(survey, lambda row: str(bodies.names[row]))
+    if len(rows := np.flatnonzero(survey.volumes < 0)):
+        raise InputError(f"{bodies.names[rows[0]]}: is mirrored, so its left and right are swapped; mirror it back")
 
 
 def wound_inwards(survey: Survey, source: Callable[[int], str]) -> bool:

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -32,7 +33,7 @@ MESH_FORMATS = ("ply", "obj", "glb")
 TABLE, JOINTS, PARTS, PREVIEW = "bodies.csv", "joints.csv", "parts.csv", "preview.png"
 JOINT_NAMES = np.array([joint.name.lower() for joint in Joint])
 MAX_STEM_BYTES = 180
-MESH = re.compile(rf".*\.({'|'.join(MESH_FORMATS)})")
+JOURNAL = "_writing"  # names each mesh before it is written, so that only our own are ever deleted
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,10 @@ def write_bodies(
         shape = (count, *first.vertices.shape[1:])
         _write_archive(out, chain([first], remaining), shape, faces, request, labeller)
         return
-    existed, stale = out.is_folder(), [] if earlier in (None, request) else _own_files(out)
+    if earlier == request and not overwrite and _is_whole(out):
+        deque(remaining, 0)  # the user may have edited these files since, so they stay
+        return
+    existed, stale = out.is_folder(), _own_files(out)
     with claim_folder(out, KIND, request, overwrite=overwrite) as stage:
         _remove(out, [MANIFEST, *stale])
         try:
@@ -174,6 +178,7 @@ def _write_folder(
             if batch.faces is not None:
                 encode = _encoder(format, batch.faces, None)
             files = [_file_name(str(name), format, taken) for name in batch.names]
+            (folder / JOURNAL / f"{number}.json").write_json(files)
             for file, vertices in zip(files, batch.vertices, strict=True):
                 with folder.filesystem.open_output_stream((folder / file).path, compression=None) as stream:
                     stream.write(encode(vertices))
@@ -188,6 +193,7 @@ def _write_folder(
         columns = {"vertex": np.arange(len(parts)), "part": parts, "joint": JOINT_NAMES[parts]}
         (folder / PARTS).write(columns_to_csv(columns).encode())
     stage.finish(**listing)
+    (folder / JOURNAL).remove()
 
 
 def _encoder(format: str, faces: Ints, rig: Rig | None) -> Callable[[Floats], bytes]:
@@ -211,14 +217,20 @@ def _file_name(name: str, suffix: str, taken: dict[str, int]) -> str:
     return f"{stem}.{suffix}" if taken[key] == 1 else f"{stem}~{taken[key]}.{suffix}"
 
 
+def _is_whole(folder: Location) -> bool:
+    names = set(folder.names())
+    return {MANIFEST, TABLE} <= names and set(read_listing(folder)) <= names
+
+
 def _own_files(folder: Location) -> list[str]:
-    """What an earlier export left. One that was cut short left no list of its meshes."""
-    names = folder.names()
-    meshes = read_listing(folder) if MANIFEST in names else {name for name in names if MESH.fullmatch(name)}
-    return [name for name in names if name in meshes or name in (TABLE, JOINTS, PARTS, PREVIEW)]
+    """What an earlier export left, whether or not it finished."""
+    names, journal = folder.names(), folder / JOURNAL
+    meshes = set(read_listing(folder) if MANIFEST in names else ())
+    meshes.update(*((journal / page).read_json() for page in journal.names() if page.endswith(".json")))
+    return [name for name in names if name in meshes or name in (TABLE, JOINTS, PARTS, PREVIEW)] + [JOURNAL]
 
 
 def _remove(folder: Location, names: Iterable[str]) -> None:
     for name in names:
-        if (folder / name).is_file():
+        if name == JOURNAL or (folder / name).is_file():
             (folder / name).remove()

@@ -1,11 +1,11 @@
 """Which bodies a run learns from, and which it is only tested on."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from bodysmith.arrays import Floats
+from bodysmith.datasets.selection import any_matches, take_names
 from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.geometry.rigid import aligned_distance
@@ -15,12 +15,12 @@ FEWEST = 5
 
 
 def split_bodies(bodies: Bodies, hold_out: str | Sequence[str]) -> tuple[Bodies, Bodies]:
-    """Training and held-out bodies. A pattern matches a person, a take, or a take's name after the person's."""
+    """Training and held-out bodies. A pattern matches a person, a take, or any step of a take's path."""
     takes, first, take_of = np.unique(bodies.takes, return_index=True, return_inverse=True)
-    labels = [(person, take, take.rpartition("/")[2]) for person, take in zip(bodies.people[first], takes, strict=True)]
+    labels = [[person, *take_names(person, take)] for person, take in zip(bodies.people[first], takes, strict=True)]
     held = np.zeros(len(takes), bool)
     for pattern in [hold_out] if isinstance(hold_out, str) else hold_out:
-        matches = [any(name == pattern or fnmatchcase(name, pattern) for name in names) for names in labels]
+        matches = [any_matches(names, pattern) for names in labels]
         if not any(matches):
             raise InputError(f"--hold-out {pattern!r} matches no person or take, such as {str(takes[0])!r}")
         held |= matches
