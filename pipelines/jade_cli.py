@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from bodysmith import pipelines
-from bodysmith.pipelines import options
+from bodysmith.pipelines import options, register_cli
 from bodysmith.pipelines.jade_evaluate_cli import evaluate
 
 joint = click.option("--joint", required=True, metavar="NAME", help="Such as left_wrist, right_knee or head.")
@@ -34,6 +34,7 @@ jade.add_command(evaluate)
 @options.seed
 @click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting.")
 @options.settings
+@register_cli.template
 @options.reading
 @options.address
 @options.config

@@ -84,7 +84,7 @@ def jade_edit(
     )
     if animation:
         animation.write(_pictures_to_gif(pictures))
-    return Edits(str(target), len(names), accepted, animation and str(animation))
+    return Edits(str(target), len(names), accepted, str(animation) if animation else None)
 
 
 def _read_inputs(run: Run, edit: Edit, data: tuple[PathLike, ...], reading: Reading) -> list[Bodies]:
@@ -130,4 +130,4 @@ def _pictures_to_gif(pictures: list[Pixels]) -> bytes:
 if __name__ == "__main__":
     from bodysmith.pipelines.cli import script
 
-    script("jade", "edit")
+    script("jade edit")

@@ -71,4 +71,4 @@ def jade_reconstruct(
 if __name__ == "__main__":
     from bodysmith.pipelines.cli import script
 
-    script("jade", "reconstruct")
+    script("jade reconstruct")

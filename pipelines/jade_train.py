@@ -34,6 +34,7 @@ def jade_train(
     seed: int = 0,
     hold_out: str | Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
+    template: PathLike | None = None,
     reading: Reading = Reading(),
     address: str | None = None,
 ) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def jade_train(
     check_seed(seed)
     check_folder(folder, KIND)
 
-    inputs = read_inputs(data, reading, hold_out)
+    inputs = read_inputs(data, reading, hold_out, folder, template, address)
     plan = plan_reference(inputs.training, inputs.held_out, inputs.rig, chosen.reference)
     run = jade_run(Run(folder, chosen.reference, seed, not data, plan), chosen, seed)
     with begin_run(run, inputs, address):
@@ -67,4 +68,4 @@ def _run_arm(run: Run, settings: JadeSettings) -> None:
 if __name__ == "__main__":
     from bodysmith.pipelines.cli import script
 
-    script("jade", "train")
+    script("jade train")

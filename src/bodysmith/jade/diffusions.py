@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -84,9 +83,8 @@ class FastDiffusions(Diffusions):
         start = noise(count, SKELETON)
         scores = self.first.draw(start, start[:, :0], self.settings.sampler_steps)
         directions, lengths = self.skeletons.restore(scores).reshape(count, 23, 4).split([3, 1], 2)
-        return start.new_tensor(np.ascontiguousarray(MOVES[1:].T)) @ (
-            nn.functional.normalize(directions, dim=2) * lengths
-        )
+        bones = nn.functional.normalize(directions, dim=2) * lengths
+        return torch.matmul(start.new_tensor(MOVES[1:].T.copy()), bones)
 
     def draw_features(self, joints: Tensor, noise: Noise) -> Tensor:
         cues = self.skeletons(self._describe(joints))[:, :CUES].clamp(-LARGEST_CUE, LARGEST_CUE)

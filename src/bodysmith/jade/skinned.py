@@ -119,7 +119,7 @@ def fit(
     report: Callable[["Progress"], None] = lambda progress: None,
 ) -> tuple[Model, list[float]]:
     """Reads at most `settings.bodies` of the bodies. Nothing is random, and there is no training curve."""
-    from bodysmith.body.rigging import supervision_rows  # slow to import
+    from bodysmith.body.supervision import supervision_rows  # slow to import
 
     some = bodies.select(supervision_rows(bodies, settings.bodies))
     people, skeleton = np.unique(some.people, return_inverse=True)[1], _Skeleton(rig)

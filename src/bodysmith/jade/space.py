@@ -48,9 +48,9 @@ class JadeSpace:
             return np.empty((0, *self.rig.rest.shape), np.float32)
         placing = np.eye(4)
         placing[:3, 3] = self.rig.joints(self.model.tensors["jade.template"])[0]
-        finite = np.isfinite(codes).all(1)
-        vertices = transform(self.autoencoder.decode(codes_to_latents(np.where(finite[:, None], codes, 0))), placing)
-        vertices[~finite] = np.nan  # for the verifier to reject
+        finite = np.isfinite(codes).all(1, keepdims=True)
+        vertices = transform(self.autoencoder.decode(codes_to_latents(np.where(finite, codes, 0))), placing)
+        vertices[~finite.ravel()] = np.nan  # for the verifier to reject
         return vertices
 
     def reconstruct(self, vertices: Floats) -> Floats:

@@ -26,7 +26,8 @@ def measure_turns(rig: Rig, vertices: Floats) -> Floats:
     levers = shares * (rig.rest.T - (shares @ rig.rest).mT)
     covariances = (levers.reshape(72, -1).astype(np.float32) @ vertices).reshape(-1, 24, 3, 3)
     rest, posed = (joints[..., 1:, :] - joints[..., PARENTS[1:], :] for joints in map(rig.joints, (rig.rest, vertices)))
-    np.add.at(covariances, (slice(None), list(PARENTS[1:])), rest[..., None] * posed[..., None, :])
+    for bone, parent in enumerate(PARENTS[1:]):
+        covariances[:, parent] += rest[bone, :, None] * posed[:, bone, None]
     return covariance_to_rotation(covariances.mT)
 
 

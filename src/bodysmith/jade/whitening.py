@@ -23,7 +23,7 @@ class Whitening(nn.Module):
         super().__init__()
         count = min(size, components)
         shapes = {"mean": [size], "basis": [size, count], "traits": [count, count]}
-        for name, shape in (shapes | dict.fromkeys(["spread", "kept", "redrawn"], [count])).items():
+        for name, shape in (shapes | {name: [count] for name in ("spread", "kept", "redrawn")}).items():
             self.register_buffer(name, torch.zeros(shape))
 
     def fit(self, rows: Tensor) -> None:
