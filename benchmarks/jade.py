@@ -62,8 +62,9 @@ def main() -> None:
         theirs, spent = baseline(run, scratch)
     print(f"the published autoencoder was trained for {spent:.0f} s")
     for name, space in {"default": open_space(run), "as published": theirs}.items():
-        figures = autoencoder_figures(space, at_most(run.held_out, EVALUATED, 0), 0)
-        print(f"{name}: " + ", ".join(f"{key} {value:.2f}" for key, value in figures.items() if value is not None))
+        for split, bodies in {"held-out": run.held_out, "training": run.bodies}.items():
+            figures = autoencoder_figures(space, at_most(bodies, EVALUATED, 0), 0).items()
+            print(f"{name}, {split}:", ", ".join(f"{key} {value:.2f}" for key, value in figures if value is not None))
     fast, slow = drawing_rates(run, theirs)
     print(f"bodies a second: default {fast:.0f}, the paper's cascade {slow:.2f} ({fast / slow:.0f} times)")
 

@@ -1,10 +1,10 @@
 # The ten rows of the JADE paper's Table 3, on the autoencoder as published.
 job: jade
-preset: paper
 minimise: mpvpe_mm
 
-# A budget for two cores. docs/sweeps.md shows how to run the rows at full size.
+# The sizes under `published` are a budget for two cores. Without them, the rows run at the paper's size.
 settings:
+  autoencoder: published
   published:
     steps: 500
     batch: 16

@@ -33,8 +33,9 @@ def finished_at(folder):
 
 def test_a_search_stops_poor_trials_resumes_and_configures_the_job(scans, tmp_path, monkeypatch):
     file, out = tmp_path / "search.yaml", tmp_path / "sweep"
-    monkeypatch.setenv("BODYSMITH_WORKERS", "1")
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 1}')
     with connect():
+        assert ray.cluster_resources()["CPU"] == 1
         file.write_text(SEARCH.replace(", 8, 64", ""))
         sweep(file, scans, out=out, hold_out="synthetic[89]")
         before = finished_at(out)
@@ -61,7 +62,7 @@ def test_a_sweep_of_augment_outlives_a_failed_trial_and_redoes_only_that(scans, 
     small = tiny_settings | {"vae.steps": 50, "diffusion.steps": 50, "pools.scored": 50, "pools.overdraw": 1}
     rows = {"sound": {}, "diverging": {"vae.learning_rate": 1}}
     file.write_text(yaml.safe_dump({"job": "augment", "minimise": "nearest_mm", "rows": rows}, sort_keys=False))
-    monkeypatch.setenv("BODYSMITH_WORKERS", "1")
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')  # the two trials hold them all
     with connect():
         sound, diverging = sweep(file, scans, out=out, settings=small)["trials"]
         assert (sound["status"], diverging["status"]) == ("finished", "failed") and "diverged" in diverging["error"]

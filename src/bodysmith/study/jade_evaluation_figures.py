@@ -72,9 +72,10 @@ def autoencoder_figures(space: JadeSpace, truth: Bodies, seed: int) -> Figures:
 def other_poses(people: Strings, rng: np.random.Generator) -> Ints:
     """For each row, another of the same person at random; itself if there is none."""
     order = np.lexsort((rng.random(len(people)), people))
-    _, starts, group, sizes = np.unique(people[order], return_index=True, return_inverse=True, return_counts=True)
-    following: Ints = starts[group] + (np.arange(len(order)) - starts[group] + 1) % sizes[group]
-    return np.asarray(order.take(following)[np.argsort(order)])
+    _, starts, sizes = np.unique(people[order], return_index=True, return_counts=True)
+    following = np.arange(1, len(order) + 1)
+    following[starts + sizes - 1] = starts
+    return np.asarray(order[following][np.argsort(order)])
 
 
 def drag_figures(space: JadeSpace, latents: Latents) -> Figures:
