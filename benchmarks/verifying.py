@@ -13,6 +13,7 @@ from breaking import broken_bodies
 
 from bodysmith.body.rigging import fit_rig
 from bodysmith.datasets.reading import Reading
+from bodysmith.datasets.sample import synthetic_people
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.pipelines.reference import read_inputs
 from bodysmith.settings import Settings
@@ -44,6 +45,9 @@ def main() -> None:
             "real": ~verifier.calibration.judge(features).accepted,
             "real, by the paper's rule": ~replace(verifier.calibration, floors=0).judge(features).accepted,
         }
+        if not sys.argv[1:]:
+            others = verifier.body_features(synthetic_people(200, seed=1000 + first))
+            rejected["200 other people"] = ~verifier.calibration.judge(others).accepted
         for fault, meshes in broken_bodies(verifier.rig, held_out.spread(200).load()).items():
             rejected[fault] = ~verifier.judge_meshes(meshes).accepted
         print(", ".join(names), "rejected:", "; ".join(f"{k} {v.mean():.1%}" for k, v in rejected.items()), flush=True)
