@@ -61,7 +61,7 @@ def test_the_blur_keeps_the_covariance_and_spares_what_people_share():
     whitening = Whitening(2, 2)
     whitening.fit(rows)
     scores, (some, others) = whitening(rows), nearest_strangers(rows, people)
-    whitening.fit_blur(scores[some] - scores[others], 1.0, people)
+    whitening.fit_blur(scores[some] - scores[others], 1.0, len(rows))
     blurred = whitening.blur(scores)
     torch.testing.assert_close(blurred.T.cov(), torch.eye(2), atol=0.08, rtol=0)
     pose, size = (blurred - scores).std(0)

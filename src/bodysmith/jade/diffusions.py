@@ -70,7 +70,7 @@ class FastDiffusions(Diffusions):
         self.second.calibrate(self.surfaces.spread)
         rows, others = nearest_strangers(skeletons, people)
         for whitening, scores in zip((self.skeletons, self.surfaces), self.prepare(joints, features), strict=True):
-            whitening.fit_blur(scores[rows] - scores[others], self.settings.smoothing, people)
+            whitening.fit_blur(scores[rows] - scores[others], self.settings.smoothing, len(scores))
 
     def prepare(self, joints: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
         return self.skeletons(self._describe(joints)), self.surfaces(features.flatten(1))

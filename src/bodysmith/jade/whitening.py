@@ -39,17 +39,16 @@ class Whitening(nn.Module):
     def restore(self, scores: Tensor) -> Tensor:
         return (scores * self.spread) @ self.basis.T + self.mean
 
-    def fit_blur(self, differences: Tensor, share: float, people: Ints) -> None:
+    def fit_blur(self, differences: Tensor, share: float, count: int) -> None:
         """From whitened differences (m, components) between like bodies of different people.
 
-        The blurred variance is the population's, which n bodies of p people understate: by a share 1 / n in all,
-        and 1 / p in what tells people apart.
+        Blurred rows have the unbiased covariance of the `count` rows that were fitted.
         """
         variances, traits = torch.linalg.eigh(differences.T @ differences / (2 * len(differences)))
+        redrawn = share * variances.clamp(0, 1)
         self.traits.copy_(traits)
-        variances, unseen = variances.clamp(0, 1), min(share, 1 / max(len(np.unique(people)) - 1, 1))
-        self.redrawn.copy_((share * variances).sqrt())
-        self.kept.copy_((1 + 1 / (len(people) - 1) - (share - unseen) * variances).sqrt())
+        self.redrawn.copy_(redrawn.sqrt())
+        self.kept.copy_((count / (count - 1) - redrawn).sqrt())
 
     def blur(self, scores: Tensor) -> Tensor:
         """Redraws part of what tells people apart, and little of what tells poses apart."""
