@@ -27,9 +27,9 @@ def meshlab_faces(vertices: Floats, faces: Ints) -> tuple[Bools, float]:
 
 def main() -> None:
     from bodysmith.datasets.reading import Reading
-    from bodysmith.pipelines.inputs import read_or_sample
+    from bodysmith.pipelines.reference import read_inputs
 
-    bodies = read_or_sample(sys.argv[1:], Reading())[0].spread(BODIES)
+    bodies = read_inputs(sys.argv[1:], Reading(), ()).training.spread(BODIES)
     vertices, faces = bodies.load(), bodies.faces
     intersector = build_intersector(faces, vertices[0])
     ours = intersector(vertices)

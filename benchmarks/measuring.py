@@ -14,7 +14,7 @@ from bodysmith.body.model import open_body
 from bodysmith.body.rigging import fit_rig, model_to_rig
 from bodysmith.datasets.reading import Reading
 from bodysmith.datasets.sample import synthetic_people, synthetic_takes
-from bodysmith.pipelines.inputs import read_or_sample
+from bodysmith.pipelines.reference import read_inputs
 
 BODIES = 500
 STRANGERS = 60
@@ -29,7 +29,8 @@ def transfer_errors() -> np.ndarray:
 
 
 def main() -> None:
-    bodies, rig = read_or_sample(sys.argv[1:], Reading())
+    inputs = read_inputs(sys.argv[1:], Reading(), ())
+    bodies, rig = inputs.training, inputs.rig
     bodies = bodies.spread(BODIES)
     rig, vertices = rig or fit_rig(bodies), bodies.load()
     tape = Tape(rig)

@@ -106,11 +106,11 @@ def generate(
 
 
 def _read_skeletons(run: Run, arm: str, where: PathLike) -> Bodies:
-    from bodysmith.pipelines.inputs import read_registered, register_all
+    from bodysmith.pipelines.inputs import read_like
 
     if f"space-{arm}" not in run.stages:
         raise InputError(f"{run.folder}: --skeleton needs a model from `bodysmith jade train`")
-    bodies = (read_registered([where], Reading(), run.rig) or register_all([where], Reading(), run.rig, None))[0]
+    bodies = read_like([where], Reading(), run.rig)
     return arrays_to_bodies(bodies.load(), bodies.faces)
 
 

@@ -60,15 +60,24 @@ def list_scans(data: Sequence[PathLike], reading: Reading) -> Bodies:
 def register_all(
     data: Sequence[PathLike], reading: Reading, template: Rig | None, address: str | None
 ) -> tuple[Bodies, Rig]:
-    """A row for every scan, doubtful ones too. One that could not be registered is all NaN."""
+    """A row for every scan. One that could not be registered, or whose fit is doubtful, is all NaN."""
     from bodysmith.pipelines.register import register_scans
 
-    found = register_scans(data, reading, template, address, keep_doubtful=True)
+    found = register_scans(data, reading, template, address)
     if len(found.names) <= len(found.bodies):
         return found.bodies, found.rig
     vertices = np.full((len(found.names), found.bodies.vertex_count, 3), np.nan, np.float32)
     vertices[np.isin(found.names, found.bodies.names)] = found.bodies.load()
     return arrays_to_bodies(vertices, found.bodies.faces, found.names), found.rig
+
+
+def read_like(data: Sequence[PathLike], reading: Reading, rig: Rig) -> Bodies:
+    """Bodies in a rig's connectivity. Raw scans are registered to it, and those that fail are left out."""
+    if found := read_registered(data, reading, rig):
+        return found[0]
+    from bodysmith.pipelines.register import register_scans
+
+    return register_scans(data, reading, rig).bodies
 
 
 def read_candidates(run: Run, where: PathLike, reading: Reading, address: str | None) -> Pool | Bodies:

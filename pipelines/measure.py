@@ -20,8 +20,8 @@ def measure(*data: PathLike, rig: PathLike | None = None, reading: Reading = Rea
     """A table by column: each body's name, then its measurements in centimetres and litres.
 
     `rig` is a run made from bodies in the same connectivity. Without one, the rig is the body model's, if the
-    data were posed with one, and is otherwise fitted to the data. Raw scans are registered first; one that fails
-    has empty cells.
+    data were posed with one, and is otherwise fitted to the data. Raw scans are registered first; one that fails,
+    or whose fit is doubtful, has empty cells.
     """
     if not data:
         raise InputError("nothing to measure: name some files or folders")
