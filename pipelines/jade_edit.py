@@ -1,4 +1,4 @@
-"""Edits bodies through a JADE model's latents. It calls the library directly, and never starts Ray."""
+"""Edits bodies through a JADE model's latents. It calls the library directly."""
 
 import io
 from collections.abc import Iterator
@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from bodysmith.arrays import Pixels
-from bodysmith.datasets.reader import read_bodies
+from bodysmith.arrays import Arrays, Pixels
 from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 from bodysmith.formats.export import Batch, check_output, write_bodies
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.geometry.rigid import transform
 from bodysmith.jade.edits import Edit, Interpolate
+from bodysmith.pipelines.inputs import read_like
 from bodysmith.report.render import render
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
@@ -55,7 +55,8 @@ def jade_edit(
     """
     run, target = load_run(model), Location.of(out)
     space, chosen = open_space(run), check_output(target, format, overwrite)
-    animation = _animation_file(target, chosen, overwrite) if isinstance(edit, Interpolate) else None
+    gif = _animation_file(target, chosen, overwrite or not isinstance(edit, Interpolate))
+    animation = gif if isinstance(edit, Interpolate) else None
     inputs = _read_inputs(run, edit, data, reading)
     names, verdicts = edit_names(edit, inputs), np.array([*(f"rejected: {stage}" for stage in STAGES), "accepted"])
     pictures: list[Pixels] = []
@@ -69,7 +70,10 @@ def jade_edit(
             accepted, done = accepted + int(judged.accepted.sum()), rows.stop
             if animation:
                 pictures.extend(render(body, run.rig.faces, turn=20, size=(400, 480)) for body in edited.vertices)
-            yield Batch(transform(edited.vertices, edited.to_input), names[rows], {"verdict": verdicts[judged.stage]})
+            people = inputs[0].people[np.arange(rows.start, rows.stop) % len(inputs[0])]  # whose shape is edited
+            takes = np.strings.add(np.strings.add(people, "/"), names[rows])
+            columns: Arrays = {"person": people, "take": takes, "verdict": verdicts[judged.stage]}
+            yield Batch(transform(edited.vertices, edited.to_input), names[rows], columns)
 
     request = fingerprint(space.fingerprint, type(edit).__name__, edit, inputs)
     write_bodies(
@@ -84,6 +88,8 @@ def jade_edit(
     )
     if animation:
         animation.write(_pictures_to_gif(pictures))
+    elif gif.is_file() and SIGNATURE in gif.read():  # of the edit that this one replaces
+        gif.remove()
     return Edits(str(target), len(names), accepted, str(animation) if animation else None)
 
 
@@ -104,8 +110,8 @@ def _read_inputs(run: Run, edit: Edit, data: tuple[PathLike, ...], reading: Read
 def _read_picked(run: Run, where: str, reading: Reading) -> Bodies:
     path, mark, name = where.rpartition("#")
     if not mark or Location.of(where).is_file() or Location.of(where).is_folder():
-        return read_bodies([where], reading, like=run.rig).bodies
-    bodies = read_bodies([path], reading, like=run.rig).bodies
+        return read_like([where], reading, run.rig)
+    bodies = read_like([path], reading, run.rig)
     if name not in bodies.names:
         raise InputError(f"{path}: has no body named {name!r}; its first is {str(bodies.names[0])!r}")
     return bodies.select(np.flatnonzero(bodies.names == name))

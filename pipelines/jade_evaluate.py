@@ -1,4 +1,4 @@
-"""The JADE paper's Tables 1 and 2 and Figures 4 and 5, for a model. It calls the library, and never starts Ray."""
+"""The JADE paper's Tables 1 and 2 and Figures 4 and 5, for a model. It calls the library directly."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,9 @@ from bodysmith.datasets.reader import read_bodies
 from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import Bodies
+from bodysmith.metrics.likeness import find_copies
 from bodysmith.metrics.scores import Figures
+from bodysmith.pipelines.inputs import read_like
 from bodysmith.pipelines.progress import step
 from bodysmith.report.jade_evaluation import STEPS, evaluation_page
 from bodysmith.settings import check_seed
@@ -69,7 +71,8 @@ def jade_evaluate(
             "synthetic": run.synthetic and not (data or rebuilt or drawn),
             "bodies": len(bodies),
             "evaluated": len(truth),
-            "notes": ["The model learned from these bodies, so their errors flatter it."] * (split == "training"),
+            "notes": ["The model learned from some or all of these bodies, so their errors flatter it."]
+            * _learned(run, truth),
             "reconstruction": first.figures,
             "generation": second.figures,
         }
@@ -80,11 +83,15 @@ def jade_evaluate(
     return figures
 
 
+def _learned(run: Run, bodies: Bodies) -> bool:
+    return bool(find_copies(run.score_bodies(bodies), run.real).any())
+
+
 def _choose_split(run: Run, data: Sequence[PathLike], split: str | None, reading: Reading) -> tuple[str, Bodies]:
     if data and split:
         raise InputError("give DATA or --split, not both")
     if data:
-        return "given", read_bodies(data, reading, like=run.rig).bodies
+        return "given", read_like(data, reading, run.rig)
     split = split or ("held-out" if len(run.held_out) else "training")
     if split not in SPLITS:
         raise InputError(f"--split must be one of {', '.join(SPLITS)}, not {split!r}")

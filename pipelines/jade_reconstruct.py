@@ -1,4 +1,4 @@
-"""Bodies through a JADE model's autoencoder and back. It calls the library directly, and never starts Ray."""
+"""Bodies through a JADE model's autoencoder and back. It calls the library directly."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bodysmith.arrays import Floats, Strings
-from bodysmith.datasets.reader import read_bodies
 from bodysmith.datasets.reading import Reading
 from bodysmith.formats.export import Batch, check_output, write_bodies
 from bodysmith.geometry.rigid import transform
+from bodysmith.pipelines.inputs import read_like
 from bodysmith.pipelines.progress import step
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
@@ -36,11 +36,11 @@ def jade_reconstruct(
     reading: Reading = Reading(),
     overwrite: bool = False,
 ) -> Reconstructed:
-    """Encodes and decodes bodies in the model's connectivity, and writes them in their files' own coordinates."""
+    """Encodes and decodes bodies, raw scans once registered, and writes them in their files' own coordinates."""
     run, target = load_run(model), Location.of(out)
     space = open_space(run)
     check_output(target, format, overwrite)
-    bodies = read_bodies(data, reading, like=run.rig).bodies
+    bodies = read_like(data, reading, run.rig)
     errors = np.empty(len(bodies))
 
     with step("encoding and decoding", len(bodies)) as show:

@@ -91,6 +91,7 @@ def test_a_decoder_that_ignores_the_skeleton_misses_by_the_chord_of_30_degrees(r
         levers = np.cross(body[0, np.isin(rig.parts, [wrist, hand])] - joints[0, elbow], hinge / np.linalg.norm(hinge))
         chords.append(2000 * np.sin(np.radians(15)) * np.linalg.norm(levers, axis=1).mean())
     figures = drag_figures(frozen, Latents(joints, joints))
+    assert figures.pop("drag_sideways_mm") == pytest.approx(np.mean(chords), rel=0.1)
     assert figures == pytest.approx({"drag_hand_mm": np.mean(chords), "drag_others_mm": 0}, rel=1e-3)
 
 

@@ -13,6 +13,7 @@ RECONSTRUCTION = (
     ("MPVPE, mm", "mpvpe_mm", ".2f"),
     ("swap, mm", "swap_mm", ".2f"),
     ("drag: hand, mm", "drag_hand_mm", ".2f"),
+    ("drag: sideways, mm", "drag_sideways_mm", ".2f"),
     ("drag: others, mm", "drag_others_mm", ".2f"),
 )
 GENERATION = (

@@ -79,24 +79,26 @@ def other_poses(people: Strings, rng: np.random.Generator) -> Ints:
 
 
 def drag_figures(space: JadeSpace, latents: Latents) -> Figures:
-    """Each forearm's joints in E turn about the elbow, towards a right angle, while H stays as it is.
+    """Each forearm's joints in E turn about the elbow while H stays as it is: towards a right angle, and sideways.
 
     Gives the hand's mean distance from where a rigid turn would put it, and how far the other limbs move on average.
     """
     parts, joints, before = space.rig.parts, latents.extrinsics, space.autoencoder.decode(latents)
-    misses, moves = [], []
+    bent, swung, moves = list[float](), list[float](), []
     for arm, other in zip(ARMS, ARMS[::-1], strict=True):
         elbow = joints[:, arm.elbow, None]
         upper, fore = elbow - joints[:, arm.shoulder, None], joints[:, arm.hand[:1]] - elbow
         hinge = np.cross(upper, fore)[:, 0] * np.where(np.vecdot(upper, fore) < 0, -1.0, 1.0) + [0, 1e-12, 0]
-        turn = vectors_to_rotations(DRAG * hinge / np.linalg.norm(hinge, axis=1, keepdims=True)).mT
-        moved = joints.copy()
-        moved[:, arm.hand] = (joints[:, arm.hand] - elbow) @ turn + elbow
-        after = space.autoencoder.decode(replace(latents, extrinsics=moved))
         hand, still = np.isin(parts, arm.hand), np.isin(parts, [*LEGS, other.shoulder, other.elbow, *other.hand])
-        misses.append(vertex_errors(after[:, hand], (before[:, hand] - elbow) @ turn + elbow).mean())
-        moves.append(vertex_errors(after[:, still], before[:, still]).mean())
-    return {"drag_hand_mm": float(np.mean(misses)), "drag_others_mm": float(np.mean(moves))}
+        for axis, misses in ((hinge, bent), (np.cross(hinge, fore[:, 0]), swung)):
+            turn = vectors_to_rotations(DRAG * axis / np.linalg.norm(axis, axis=1, keepdims=True)).mT
+            moved = joints.copy()
+            moved[:, arm.hand] = (joints[:, arm.hand] - elbow) @ turn + elbow
+            after = space.autoencoder.decode(replace(latents, extrinsics=moved))
+            misses.append(vertex_errors(after[:, hand], (before[:, hand] - elbow) @ turn + elbow).mean())
+            moves.append(vertex_errors(after[:, still], before[:, still]).mean())
+    means = map(float, map(np.mean, (bent, swung, moves)))
+    return dict(zip(("drag_hand_mm", "drag_sideways_mm", "drag_others_mm"), means, strict=True))
 
 
 def population_figures(run: Run, bodies: Bodies) -> Figures:
