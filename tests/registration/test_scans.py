@@ -68,7 +68,11 @@ def test_what_the_body_misses_is_doubtful_unless_it_is_debris():
     apart = clean(
         np.vstack([body.vertices, ball.vertices + 1]), np.vstack([body.faces, ball.faces + len(body.vertices)])
     )
-    assert assess(body, template, apart).missed == 0
+    assert not assess(body, template, apart).doubt
+    twins = clean(
+        np.vstack([body.vertices, 0.9 * body.vertices + 2]), np.vstack([body.faces, body.faces + len(body.vertices)])
+    )
+    assert "something else" in assess(body, template, twins).doubt
     near = np.exp(-np.square(body.vertices - [0, 1.2, -0.1]).sum(1, keepdims=True) / 0.12**2)
     assert "misses" in assess(body, template, body.moved(body.vertices - [0, 0, 0.15] * near)).doubt
 

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph, csr_array
 from bodysmith.arrays import Floats, Ints
 from bodysmith.body.patches import area_vectors, weld
 from bodysmith.errors import InputError
-from bodysmith.geometry.topology import faces_to_half_edges
+from bodysmith.geometry.topology import faces_to_boundary, faces_to_half_edges
 from bodysmith.registration.surface import Surface, unit, vertex_areas
 
 MOST_FACES = 50_000
@@ -25,7 +25,9 @@ def clean(vertices: Floats, faces: Ints) -> Surface:
     """A scan in any units: welded, thinned if it is dense, wound outwards, and without the floor."""
     if not np.isfinite(vertices[faces]).all():
         raise InputError("some of its coordinates are not finite")
-    whole = _tidy(np.asarray(vertices, np.float64), weld(vertices)[faces])
+    same, border = np.arange(len(vertices)), np.unique(faces_to_boundary(faces))
+    same[border] = border[weld(vertices[border])]  # vertices of a closed surface may meet by chance
+    whole = _tidy(np.asarray(vertices, np.float64), same[faces])
     points, faces = _thin(*whole)
     if floor := find_floor(points, faces):
         (up, level), (points, faces) = floor, whole
@@ -49,15 +51,15 @@ def find_floor(points: Floats, faces: Ints) -> tuple[Floats, float] | None:
             size = np.sqrt(body)
             stands = areas @ (heights > TALL * size) > body / 4 and -heights.min() < FLOOR_DEPTH * size
             scrap = side == 1 and area > SCRAP_AREA * body and under < area / 2
-            if stands and (scrap or area > FLOOR_AREA * body) and area > largest:
+            if stands and (scrap or area > max(FLOOR_AREA * body, under / 5)) and area > largest:
                 floor, largest = (side * normal, float(side * centre @ normal + FLOOR_THICKNESS * size)), area
     return floor
 
 
 def _tidy(points: Floats, faces: Ints) -> tuple[Floats, Ints]:
-    """Without repeated faces, faces of no area, or unused vertices."""
-    faces = faces[np.linalg.norm(area_vectors(points, faces), axis=1) > 0]
-    if not len(faces):
+    """Without repeated faces, faces with a repeated corner, or unused vertices."""
+    faces = faces[(faces != faces[:, [1, 2, 0]]).all(1)]
+    if not (len(faces) and area_vectors(points, faces).any()):
         raise InputError("its surface has no area")
     corners = np.ascontiguousarray(np.sort(faces, axis=1), np.int32).view("V12")[:, 0]
     used, faces = np.unique(faces[np.sort(np.unique(corners, return_index=True)[1])], return_inverse=True)

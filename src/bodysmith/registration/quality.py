@@ -17,6 +17,7 @@ NEAR = 0.01  # an adult's metres, as are the limits
 WORST_ERROR = 0.004
 MOST_MISSED = 0.02
 MOST_FILLED = 0.2
+LEAST_OF_THE_FILE = 0.6
 FURTHEST_FIT = 0.009
 # The joint that each limb hangs from, and the least of its usual area that a scan must show. A hand that lies on a
 # thigh shows half.
@@ -43,7 +44,8 @@ def assess(body: Surface, template: Template, scan: Surface, scale: float = 1.0,
     """For a body in the template's connectivity. The last two arguments are as in the articulated Fit."""
     body, scan = body.moved(body.vertices / scale), scan.moved(scan.vertices / scale)
     gaps = surface_distances(scan.vertices, body.vertices, body.faces)
-    weights = vertex_areas(scan.vertices, scan.faces) * _belonging(scan, gaps)
+    whole = vertex_areas(scan.vertices, scan.faces)
+    weights = whole * _belonging(scan, gaps)
     error, missed = (float(np.average(each, weights=weights)) for each in (gaps, gaps > NEAR))
     areas = vertex_areas(body.vertices, body.faces) * ~template.hidden
     filled = float(np.average(surface_distances(body.vertices, scan.vertices, scan.faces) > NEAR, weights=areas))
@@ -60,6 +62,8 @@ def assess(body: Surface, template: Template, scan: Surface, scale: float = 1.0,
     ]
     doubts = [
         *(f"its {name} is incomplete or was not found" for name in lacking),
+        (float(weights.sum()) < LEAST_OF_THE_FILE * float(whole.sum()))
+        * "it holds something else nearly as large as the body",
         (missed > MOST_MISSED) * f"the body misses {missed:.0%} of it",
         (filled > MOST_FILLED) * f"{filled:.0%} of the body is not on it",
         (not error < WORST_ERROR) * f"it lies {1000 * error * scale:.1f} mm from the body",
