@@ -11,7 +11,7 @@ from bodysmith.study.arms import ARMS, Arm
 from bodysmith.study.plan import accepted_needed
 from bodysmith.study.pools import SHARDS, ArmPool
 from bodysmith.study.run import Run
-from bodysmith.study.training import train_arm
+from bodysmith.study.training import train_arm, training_codes
 
 
 def run_arms(run: Run) -> None:
@@ -30,8 +30,8 @@ def run_arms(run: Run) -> None:
 
 
 def train(run: Run, arm: Arm) -> None:
-    if arm.network:
-        schedule = getattr(run.settings, arm.network)
+    if arm.network and not run.stage(f"model-{arm.name}").done:
+        schedule = getattr(run.settings, arm.network).for_rows(len(training_codes(run, arm)))
         run_training(
             f"training {arm.name}",
             run.stage(f"model-{arm.name}"),

@@ -23,3 +23,8 @@ def test_one_setting_changes_alone():
 def test_bad_settings_are_named(changes, cause):
     with pytest.raises(InputError, match=cause):
         resolve("default", changes)
+
+
+def test_a_small_set_is_trained_on_for_no_more_than_the_papers_epochs():
+    diffusion = resolve("default").diffusion
+    assert (diffusion.for_rows(64).steps, diffusion.for_rows(4498).steps) == (250, diffusion.steps)

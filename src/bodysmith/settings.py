@@ -4,7 +4,7 @@ import difflib
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from bodysmith.errors import InputError
 
@@ -59,12 +59,20 @@ class Training:
     weight_decay: float = bounded(0.0, 0)
     ema: float = bounded(0.999, 0, 1)
 
+    def for_rows(self, count: int) -> Self:
+        """The same, for a training set of this size."""
+        return self
+
 
 @dataclass(frozen=True)
 class Diffusion(Training):
+    epochs: int = bounded(1_000, 1)  # at most, as in the paper: more steps on a few bodies would memorise them
     width: int = bounded(256, 2)
     depth: int = bounded(3, 1)
     sampler_steps: int = bounded(24, 2)
+
+    def for_rows(self, count: int) -> Self:
+        return replace(self, steps=min(self.steps, math.ceil(self.epochs * count / (self.batch * self.parts))))
 
 
 @dataclass(frozen=True)

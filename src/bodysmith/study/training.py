@@ -21,5 +21,5 @@ def train_arm(run: Run, arm: Arm, device: str, checkpoints: Checkpoints) -> None
     assert arm.network
     codes, settings = training_codes(run, arm), getattr(run.settings, arm.network)
     fit = network_type(arm.network).fit
-    model, losses = fit(settings, codes, run.seed, device, checkpoints.state(), checkpoints.report)
+    model, losses = fit(settings.for_rows(len(codes)), codes, run.seed, device, checkpoints.state(), checkpoints.report)
     write_model(checkpoints.stage, model, losses=losses, augmented_with=len(codes) - len(run.real.scores))
