@@ -23,6 +23,7 @@ from bodysmith.store.location import Location
 
 # A scan can be anything, and one that breaks the numerics must not end the job. InputError is a ValueError.
 FAILURES = (ArithmeticError, LookupError, RuntimeError, ValueError)
+NO_MEMORY = "needs more memory than was free"
 
 
 def register_file(file: Location, units: str | None, template: Template, method: Method) -> Outcome:
@@ -42,6 +43,8 @@ def register_file(file: Location, units: str | None, template: Template, method:
         to_input = np.diag([1 / metres] * 3 + [1.0])
         to_input[:3, 3] = origin
         return describe(scan, found, template, to_input)
+    except MemoryError:
+        return Outcome.failure(NO_MEMORY)
     except FAILURES as error:
         cause = str(error) if isinstance(error, InputError) else f"could not be fitted ({str(error)[:200]})"
         failure = Outcome.failure(cause.removeprefix(f"{file}: "))

@@ -20,11 +20,13 @@ from scipy.sparse import csgraph
 from scipy.spatial import ConvexHull, KDTree
 from threadpoolctl import threadpool_limits
 
+from bodysmith.actors.registration import register_file
 from bodysmith.anthropometry.landmarks import find_landmarks
 from bodysmith.body.patches import mesh_to_graph
 from bodysmith.errors import InputError
 from bodysmith.formats.meshes import read_mesh
 from bodysmith.geometry.bodies import arrays_to_bodies
+from bodysmith.geometry.rigid import transform
 from bodysmith.registration.cleaning import clean
 from bodysmith.registration.method import SPHERE_MAPS, Method
 from bodysmith.registration.population import frechet_template, refinement_gap
@@ -43,12 +45,13 @@ class Scan:
     vertices: np.ndarray
     faces: np.ndarray
     landmarks: np.ndarray  # vertex numbers; entry k is the same point of the anatomy on every scan
+    file: Path | None = None
 
 
 def read_scan(file, landmarks=None):
     mesh = read_mesh(Location.of(file))
     marks = np.loadtxt(landmarks, dtype=int) if landmarks else np.arange(len(mesh.vertices))
-    return Scan(mesh.vertices.astype(float), mesh.faces.astype(np.int64), marks)
+    return Scan(mesh.vertices.astype(float), mesh.faces.astype(np.int64), marks, file)
 
 
 def read_faust(folder):
@@ -153,7 +156,7 @@ def strangers(scans, folder):
 
 
 def zoomout(scans, folder):
-    """With the settings of pyfmaps' own README."""
+    """With the settings of pyfmaps' own README. Our time includes reading the file and drawing the picture."""
     from pyFM.functional import FunctionalMapping
     from pyFM.mesh import TriMesh
 
@@ -169,9 +172,12 @@ def zoomout(scans, folder):
         model.fit(K=30, w_descr=1, w_lap=0.1, w_dcomm=1, w_orient=1)
         matches = model.get_p2p(model.zoomout_refine(nit=16, step=5))[source.landmarks]
         seconds = time.process_time() - started
-        bodies, _, ours = zip(*map(registered, pair), strict=True)
+        template, started = rig_to_template(open_rig()), time.process_time()
+        outcomes = [register_file(Location.of(each.file), None, template, Method()) for each in pair]
+        ours = (time.process_time() - started) / 2
+        bodies = [transform(each.vertices.astype(float), each.to_input) for each in outcomes]
         error = pair_errors(pair, bodies, open_rig().faces)[0, 1]
-        rows.append([geodesic_errors(target, matches[None])[0], seconds, error, np.mean(ours)])
+        rows.append([geodesic_errors(target, matches[None])[0], seconds, error, ours])
     theirs, seconds, error, ours = np.transpose(rows)
     print(
         f"ZoomOut, {len(rows)} random pairs: error {theirs.mean():.2f} (median {np.median(theirs):.2f}, "

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from bodysmith.actors.registration import describe, register_file
+from bodysmith.actors.registration import NO_MEMORY, describe, register_file
 from bodysmith.arrays import Strings
 from bodysmith.body.rig import Rig
 from bodysmith.body.rigging import fit_rig, model_to_rig
@@ -46,6 +46,14 @@ from bodysmith.study.run import load_run
 KIND = "registration"
 OPEN_BODY = "open-body"
 FEW = 6  # scans: so many are done before Ray would have started
+
+
+class NoneRegistered(InputError):
+    """Every scan failed or is doubtful."""
+
+    def __init__(self, message: str, names: Strings, outcomes: list[Outcome]) -> None:
+        super().__init__(message)
+        self.names, self.outcomes = names, outcomes
 
 
 @dataclass(frozen=True)
@@ -96,9 +104,14 @@ def register(
     if grid and rig:
         _require_sphere(rig, template)
 
-    found = register_scans(
-        scans, reading, rig, address, folder, claim_folder(folder, KIND), method=method, keep_doubtful=keep_doubtful
-    )
+    try:
+        claim = claim_folder(folder, KIND)
+        found = register_scans(scans, reading, rig, address, folder, claim, method=method, keep_doubtful=keep_doubtful)
+    except NoneRegistered as error:
+        if not any(outcome.status == "doubtful" for outcome in error.outcomes):
+            raise
+        page = _report(folder, error.names, error.outcomes)
+        raise InputError(f"{error}; see {page}, and give --keep-doubtful to write doubtful fits") from None
     bodies = found.bodies
     if rounds:
         with connect(address) if address or rounds * len(bodies) > 2 * FEW else nullcontext():
@@ -117,10 +130,7 @@ def register(
         rig=None if grid else found.rig,
         overwrite=overwrite,
     )
-    if found.outcomes:
-        with claim_folder(folder, KIND):
-            write_registration_report(folder, found.names, found.outcomes)
-    return replace(found, bodies=bodies, report=str(folder / PAGE) if found.outcomes else "")
+    return replace(found, bodies=bodies, report=_report(folder, found.names, found.outcomes) if found.outcomes else "")
 
 
 def register_scans(
@@ -163,7 +173,7 @@ def register_scans(
     rows = [row for row, outcome in enumerate(outcomes) if outcome.status in usable]
     if not rows:
         others = f"; none of the {len(files):,} scans could be registered" * (len(files) > 1)
-        raise InputError(f"{files[0]}: {outcomes[0].quality.doubt}{others}")
+        raise NoneRegistered(f"{files[0]}: {outcomes[0].quality.doubt}{others}", names, outcomes)
     for file, outcome in zip(files, outcomes, strict=True):
         if outcome.status != "registered":
             line = f"{'doubtful' if outcome.status in usable else 'left out'}: {file}: {outcome.quality.doubt}"
@@ -225,7 +235,7 @@ def _outcomes(
             require_visible(*{file.parent.path: file for file in missing.values()}.values())
         claimed = False
         for key, outcomes[key] in gather_shards("registering scans", task, range(len(tasks))):
-            unsaved.append(key)
+            unsaved += [key] * (outcomes[key].quality.doubt != NO_MEMORY)
             if kept and not claimed and any(outcome.status in usable for outcome in outcomes.values()):
                 stack.enter_context(claim or nullcontext())
                 claimed = True
@@ -250,6 +260,12 @@ def _keep_correspondence(
         surface = Surface.of(example.load()[0], bodies.faces)
         converted = convert_bodies(bodies, surface.vertices, found.vertices, rig.faces)
     return Registered(converted, rig, example.names, [describe(surface, found, template, example.to_input[0])])
+
+
+def _report(folder: Location, names: Strings, outcomes: list[Outcome]) -> str:
+    with claim_folder(folder, KIND):
+        write_registration_report(folder, names, outcomes)
+    return str(folder / PAGE)
 
 
 def _require_sphere(rig: Rig, source: object) -> None:

@@ -91,6 +91,21 @@ def test_nothing_is_written_if_no_scan_can_be_registered(done, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_doubtful_fit_alone_is_still_shown(done, tmp_path):
+    with pytest.raises(InputError, match=r"left arm.*private\.html.*--keep-doubtful"):
+        pipelines.register(done / "scans/bob/b.ply", out=tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["out.registration"]
+    assert "data:image/png" in (tmp_path / "out.registration/private.html").read_text()
+
+
+def test_a_scan_that_exhausts_memory_fails_alone(done):
+    with (
+        patch("bodysmith.actors.registration.clean", side_effect=MemoryError),
+        pytest.raises(InputError, match="memory"),
+    ):
+        register_scans([done / "scans/ann/a.ply"])
+
+
 def test_any_body_mesh_is_a_template(done, tmp_path):
     vertices, faces, body = raw_scan(10)
     template = save(tmp_path / "template.ply", vertices, faces)
