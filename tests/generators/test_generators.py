@@ -27,7 +27,10 @@ def test_dpca_draws_equally_from_each_modes_gaussian():
 
 @pytest.mark.parametrize(
     ("network", "settings"),
-    [(DiffusionNetwork, Diffusion(steps=600, width=32, learning_rate=5e-3)), (VaeNetwork, Vae(steps=800))],
+    [
+        (DiffusionNetwork, Diffusion(steps=600, width=32, learning_rate=5e-3)),
+        (VaeNetwork, Vae(steps=2000, learning_rate=3e-3, width=32)),
+    ],
 )
 def test_a_stored_network_draws_a_curved_distribution_unclipped(tmp_path, network, settings):
     rng = np.random.default_rng(0)

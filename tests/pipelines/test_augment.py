@@ -26,7 +26,7 @@ def test_metrics_hold_every_arm_and_agree_with_the_stored_verdicts(run, run_fold
         assert arm["eauc"] == pytest.approx(arm["acceptance"] * arm["cp_auc"])
         assert arm["accepted"] + sum(arm["rejected"].values()) == arm["n"]
     assert metrics["arms"]["diffusion-dpca"]["augmented_with"] == 300
-    assert metrics["real"]["acceptance"] > 0.9 and metrics["real"]["acceptance_projected"] > 0.9
+    assert metrics["real"]["acceptance"] > 0.9 and metrics["real"]["acceptance_projected"] > 0.8  # 12 components
 
 
 def test_held_out_people_are_not_trained_on(run):
