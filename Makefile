@@ -30,6 +30,9 @@ tests/node_modules/gltf-validator: tests/package.json
 	npm install --prefix tests --no-package-lock --no-audit --no-fund --ignore-scripts
 	touch $@
 
+# The tests' matrices are small, and idle threads would spin beside Ray's workers.
+test test-cluster: export OMP_NUM_THREADS = 1
+
 test: install validator
 	$(BIN)/pytest --ignore tests/cluster
 
