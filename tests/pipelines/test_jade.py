@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from bodysmith.datasets.reader import read_bodies
 from bodysmith.geometry.rigid import aligned_distance
@@ -62,7 +63,8 @@ def test_training_without_ray_gives_the_same_autoencoder_and_a_new_cascade_keeps
     settings = resolve("default", SETTINGS | {"cascade.steps": 5})
     again = jade_run(copy, settings, run.seed)
     assert again.stages[SPACE] == run.stages[SPACE] and again.stages[MODEL] != run.stages[MODEL]
-    train_here(again, settings)
+    with threadpool_limits(1):  # as on a worker
+        train_here(again, settings)
     vertices = run.held_out.spread(3).load()
     ours, theirs = (each.generator("jade").space.reconstruct(vertices) for each in (again, run))
     np.testing.assert_allclose(ours, theirs, atol=2e-4)
