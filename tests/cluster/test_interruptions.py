@@ -17,9 +17,14 @@ from bodysmith.pipelines import generate
 PIPELINES = Path(__file__).parents[2] / "pipelines"
 
 
-def start(job, *arguments, **options):
+def heed_ctrl_c():
+    """A shell's background jobs ignore it, and so would their children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def start(job, *arguments):
     command = [sys.executable, "-P", PIPELINES / f"{job}.py", *map(str, arguments)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
 
 
 def test_augment_outlives_ctrl_c_a_kill_and_a_hang_up(run, run_folder, scans, tiny_settings, tmp_path):
@@ -36,8 +41,10 @@ def test_augment_outlives_ctrl_c_a_kill_and_a_hang_up(run, run_folder, scans, ti
         driver = start("augment", "--config", tmp_path / "job.yaml")
         wait_for(lambda: progress.exists() and "training" in progress.read_text())
         if how == signal.SIGHUP:
-            rival = start("augment", "--config", tmp_path / "job.yaml")
-            assert "another job is writing here" in rival.communicate()[1]
+            driver.send_signal(signal.SIGSTOP)
+            refusal = start("augment", "--config", tmp_path / "job.yaml").communicate()[1]
+            driver.send_signal(signal.SIGCONT)
+            assert "another job is writing here" in refusal
         driver.send_signal(how)
         errors = driver.communicate(timeout=300)[1]
         assert "Traceback" not in errors and (driver.returncode == 0) == (how == signal.SIGHUP)
