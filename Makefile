@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREE ?= build/tree
 
-.PHONY: install node validator demo test test-cluster lint
+.PHONY: install node validator demo test test-slow lint
 
 install: .venv/installed
 
@@ -31,13 +31,13 @@ tests/node_modules/gltf-validator: tests/package.json
 	touch $@
 
 # The tests' matrices are small, and idle threads would spin beside Ray's workers.
-test test-cluster: export OMP_NUM_THREADS = 1
+test test-slow: export OMP_NUM_THREADS = 1
 
 test: install validator
-	$(BIN)/pytest --ignore tests/cluster
+	$(BIN)/pytest --ignore tests/cluster --ignore tests/browser
 
-test-cluster: install
-	$(BIN)/pytest tests/cluster
+test-slow: install
+	$(BIN)/pytest tests/cluster tests/browser
 
 # mypy and import-linter cannot follow setuptools' package-dir, so they read a copy laid out as installed.
 lint: install

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from bodysmith.pipelines.jade_reconstruct import jade_reconstruct
     from bodysmith.pipelines.jade_train import jade_train
     from bodysmith.pipelines.measure import measure
+    from bodysmith.pipelines.rate_make import rate_make
+    from bodysmith.pipelines.rate_score import rate_score
     from bodysmith.pipelines.register import register
     from bodysmith.pipelines.screen import screen
     from bodysmith.pipelines.sweep import sweep
@@ -31,6 +33,8 @@ __all__ = [
     "jade_reconstruct",
     "jade_train",
     "measure",
+    "rate_make",
+    "rate_score",
     "register",
     "screen",
     "sweep",

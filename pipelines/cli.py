@@ -11,9 +11,7 @@ import click
 
 from bodysmith import pipelines
 from bodysmith.errors import InputError
-from bodysmith.pipelines import jade_cli, options, register_cli, sweep_cli
-
-MESH_FORMATS = ("ply", "obj", "glb")
+from bodysmith.pipelines import generate_cli, jade_cli, options, rate_cli, register_cli, sweep_cli
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -42,44 +40,6 @@ def augment(data: tuple[str, ...], **chosen: Any) -> None:
     from bodysmith.report.terminal import print_run
 
     print_run(metrics, chosen["out"])
-
-
-@cli.command()
-@click.argument("run")
-@click.option("-n", type=int, help="How many bodies.")
-@click.option("--candidates", type=int, help="In place of -n: draw this many, and keep those that pass as Parquet.")
-@options.out("An .npz file, or a folder.", "PATH")
-@click.option("--format", type=click.Choice([*MESH_FORMATS, "parquet"]), help="Of a folder's files; ply by default.")
-@click.option("--arm", help="By default, the run's best.")
-@click.option("--unscreened", is_flag=True, help="Raw samples: rejected ones and copies of training bodies stay in.")
-@click.option("--skeleton", metavar="DATA", help="For a JADE model: bodies whose joints the new ones take in turn.")
-@click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
-@options.seed
-@options.overwrite
-@options.address
-@options.config
-def generate(**chosen: Any) -> None:
-    """Write new bodies that pass the verifier."""
-    click.echo(pipelines.generate(**chosen))
-
-
-@cli.command()
-@click.argument("run")
-@click.argument("pool")
-@options.out("The folder for the verdicts, as Parquet.")
-@options.reading
-@options.address
-@options.config
-def screen(**chosen: Any) -> None:
-    """Give every candidate a verdict.
-
-    POOL is a Parquet pool, or bodies in the run's connectivity.
-    """
-    figures = pipelines.screen(**chosen)
-    stages = ", ".join(f"{count:,} for {stage}" for stage, count in figures["rejected"].items())
-    click.echo(
-        f"{figures['accepted']:,} of {figures['n']:,} accepted ({figures['acceptance']:.1%}); rejected: {stages}"
-    )
 
 
 @cli.command()
@@ -115,7 +75,7 @@ def distances(data: tuple[str, ...], **chosen: Any) -> None:
 @cli.command()
 @click.argument("data", nargs=-1, required=True)
 @options.out("An .npz file, or a folder.", "PATH")
-@click.option("--format", type=click.Choice(MESH_FORMATS), help="Of a folder's files; ply by default.")
+@click.option("--format", type=click.Choice(options.MESH_FORMATS), help="Of a folder's files; ply by default.")
 @click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
 @options.overwrite
 @options.reading
@@ -137,6 +97,9 @@ def measure(data: tuple[str, ...], **chosen: Any) -> None:
     write_table(sys.stdout, [pipelines.measure(*data, **chosen)])
 
 
+cli.add_command(generate_cli.generate)
+cli.add_command(generate_cli.screen)
+cli.add_command(rate_cli.rate)
 cli.add_command(register_cli.register)
 cli.add_command(jade_cli.jade)
 cli.add_command(sweep_cli.sweep)

@@ -13,6 +13,7 @@ from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 
 Command = Callable[..., None]
+MESH_FORMATS = ("ply", "obj", "glb")
 
 seed = click.option("--seed", type=int, default=0, help="The same seed gives the same bodies.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier bodies at --out.")

@@ -1,0 +1,1 @@
+"""Bodies as a shape and a pose: proposals that leave the span of the training scans."""
