@@ -12,12 +12,13 @@ from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import arrays_to_bodies
 from bodysmith.jade.latents import Latents
 from bodysmith.jade.settings import resolve
+from bodysmith.metrics.held_out import nearest_sample
 from bodysmith.pipelines import jade_evaluate
 from bodysmith.pipelines.jade_evaluate_cli import evaluate
 from bodysmith.store.location import Location
 from bodysmith.study.jade_evaluation import match_names
 from bodysmith.study.jade_evaluation_baselines import sample_mixture
-from bodysmith.study.jade_evaluation_figures import drag_figures, nearest_sample, other_poses
+from bodysmith.study.jade_evaluation_figures import drag_figures, other_poses
 from bodysmith.study.jade_training import jade_run, train_here
 from bodysmith.study.run import load_run, save_run
 

@@ -8,20 +8,15 @@ from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.body.skeleton import Joint
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.geometry.intersection import build_intersector
-from bodysmith.geometry.rigid import aligned_distance
 from bodysmith.jade.latents import Latents
 from bodysmith.jade.space import JadeSpace
 from bodysmith.jade.turns import vectors_to_rotations
 from bodysmith.metrics.diversity import average_pairwise_distance, rooted_joints
-from bodysmith.metrics.likeness import Scored
-from bodysmith.metrics.neighbours import nearest
 from bodysmith.metrics.scores import Figures
 from bodysmith.study.run import Run
 
 DRAG = np.radians(30)
 DRAGGED_BODIES = 100
-CANDIDATES = 3  # nearest in global scores, which are then compared vertex by vertex
-AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -117,18 +112,6 @@ def population_figures(run: Run, bodies: Bodies) -> Figures:
         "acceptance": float(np.concatenate(accepted).mean()),
         "edge_strain": float(np.concatenate(strain).mean()),
     }
-
-
-def nearest_sample(real: Scored, samples: Scored) -> float:
-    """Each real body's mean vertex distance to the nearest sample, after rigid alignment; averaged, in millimetres."""
-    candidates, distances = nearest(real.scores, samples.scores, CANDIDATES)[1], []
-    for start in range(0, len(candidates), AT_ONCE):
-        rows = np.arange(start, min(start + AT_ONCE, len(candidates)))
-        bodies = real.bodies.read(rows)
-        distances.append(
-            np.min([aligned_distance(samples.bodies.read(each), bodies) for each in candidates[rows].T], 0)
-        )
-    return 1000 * float(np.concatenate(distances).mean())
 
 
 def _mean_errors(vertices: Floats, truth: Floats) -> Floats:

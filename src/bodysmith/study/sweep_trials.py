@@ -13,6 +13,7 @@ from bodysmith.body.rig import Rig
 from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.metrics.diversity import average_pairwise_distance, rooted_joints
+from bodysmith.metrics.held_out import NEAREST_AMONG, nearest_sample
 from bodysmith.metrics.likeness import Scored, find_copies
 from bodysmith.metrics.scores import Figures
 from bodysmith.store.fingerprint import fingerprint
@@ -20,7 +21,7 @@ from bodysmith.store.location import Location
 from bodysmith.store.stage import Stage
 from bodysmith.study.arms import ARMS
 from bodysmith.study.jade_evaluation import JADE, REFERENCE_BODIES, at_most, draw_scored
-from bodysmith.study.jade_evaluation_figures import autoencoder_figures, nearest_sample, population_figures
+from bodysmith.study.jade_evaluation_figures import autoencoder_figures, population_figures
 from bodysmith.study.jade_training import MODEL, SPACE, jade_run, open_space
 from bodysmith.study.plan import plan_reference, plan_stages
 from bodysmith.study.pools import ArmPool
@@ -32,7 +33,7 @@ from bodysmith.study.sweep_file import AUGMENT_FIGURES, SAMPLE_FIGURES, Sweep
 VERSION = 1
 VALIDATION_SHARE = 0.2
 VALIDATION_BODIES = 300
-SAMPLES, NEAREST_AMONG = 500, 4_000
+SAMPLES = 500
 
 
 @dataclass(frozen=True)
