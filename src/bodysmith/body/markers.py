@@ -42,7 +42,7 @@ class MarkerFit:
         return replace(self, posed=posed)
 
 
-def fit_markers(puppet: Puppet, markers: Floats) -> MarkerFit:
+def fit_markers(puppet: Puppet, markers: Floats, steps: int = 3) -> MarkerFit:
     """The pose and shape that bring the puppet's points to markers (N, 3), from each part's own rotation."""
     shares, centre = _shares(puppet), markers.mean(0, dtype=np.float64)
     ours, theirs = _covariances(shares, puppet.rest, puppet.rest), _covariances(shares, markers, markers)
@@ -53,7 +53,7 @@ def fit_markers(puppet: Puppet, markers: Floats) -> MarkerFit:
     local = np.concatenate([world[:1], (world[ABOVE].mT @ world)[1:]])
     pose = replace(puppet.at_rest(), turns=Rotation.from_matrix(local).as_rotvec())
     pose = replace(pose, shift=-puppet.posed(pose).points.mean(0))
-    return MarkerFit(puppet.posed(pose), targets, centre, scale).refined(puppet, 3)
+    return MarkerFit(puppet.posed(pose), targets, centre, scale).refined(puppet, steps)
 
 
 def find_knees(fits: list[MarkerFit]) -> Floats:

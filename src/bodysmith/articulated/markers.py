@@ -1,0 +1,44 @@
+"""Finds the pose of meshes whose vertices correspond to a figure's, from a few hundred of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bodysmith.arrays import Floats, Ints
+from bodysmith.articulated.figure import Figure
+from bodysmith.body.articulation import Pose, Puppet
+from bodysmith.body.markers import fit_markers
+from bodysmith.body.priors import joints_to_prior
+
+MARKERS = 20  # a part
+NOISE = 0.0002  # metres, over all the markers together: how much the priors on pose and shape have to say
+
+
+class PoseFinder:
+    def __init__(self, figure: Figure) -> None:
+        self._rows, joints = _spread_markers(figure), figure.rig.joints(figure.mean).astype(np.float64)
+        self._puppet = Puppet(
+            rest=figure.mean[self._rows].astype(np.float64),
+            directions=np.ascontiguousarray(figure.directions[:, self._rows].transpose(1, 2, 0), np.float32),
+            weights=figure.rig.skin_weights[self._rows].astype(np.float64),
+            joints=joints,
+            joint_directions=figure.joint_directions.transpose(1, 2, 0),
+            prior=joints_to_prior(figure.rig.joints(figure.rig.rest)),
+        )
+
+    def find(self, vertices: Floats, steps: int) -> Pose:
+        """The pose and numbers that bring the figure to vertices (V, 3)."""
+        markers = vertices[self._rows].astype(np.float64)
+        start = fit_markers(self._puppet, markers, steps=0)
+        posed = self._puppet.posed(replace(start.posed.pose, shift=start.posed.pose.shift + start.centre))
+        for _ in range(steps):
+            posed = posed.approach(markers, np.full(len(markers), NOISE**-2 / len(markers)))
+        return posed.pose
+
+
+def _spread_markers(figure: Figure) -> Ints:
+    """Equally many vertices for each part, drawn in proportion to its weight on them."""
+    on_surface = np.bincount(figure.rig.faces.ravel(), minlength=len(figure.mean)) > 0
+    totals = np.cumsum((figure.rig.skin_weights.T.astype(np.float64) ** 2 + 1e-12) * on_surface, axis=1)
+    steps = (np.arange(MARKERS) + 0.5) / MARKERS
+    return np.unique([np.searchsorted(total, steps * total[-1]) for total in totals])
