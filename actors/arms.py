@@ -4,7 +4,7 @@ from bodysmith.actors.worker import device, generator, opened
 from bodysmith.study.arms import Arm
 from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
-from bodysmith.study.scoring import score_arm, score_real
+from bodysmith.study.scoring import write_arm_score, write_real_score
 
 
 def draw(run: Run, arm: Arm, shard: int) -> None:
@@ -13,5 +13,7 @@ def draw(run: Run, arm: Arm, shard: int) -> None:
 
 def score(run: Run, arm: Arm | None, shard: int) -> None:
     """An arm's figures, or with None the real bodies'."""
-    figures = score_arm(ArmPool(opened(run), arm)) if arm else score_real(opened(run))
-    run.stage(f"score-{arm.name if arm else 'real'}").finish(figures=figures)
+    if arm:
+        write_arm_score(ArmPool(opened(run), arm))
+    else:
+        write_real_score(opened(run))

@@ -48,7 +48,7 @@ def main() -> None:
         if not sys.argv[1:]:
             others = verifier.body_features(synthetic_people(200, seed=1000 + first))
             rejected["200 other people"] = ~verifier.calibration.judge(others).accepted
-        for fault, meshes in broken_bodies(verifier.rig, held_out.spread(200).load()).items():
+        for fault, meshes in broken_bodies(verifier.geometry.rig, held_out.spread(200).load()).items():
             rejected[fault] = ~verifier.judge_meshes(meshes).accepted
         print(", ".join(names), "rejected:", "; ".join(f"{k} {v.mean():.1%}" for k, v in rejected.items()), flush=True)
 

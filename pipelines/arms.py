@@ -3,50 +3,53 @@
 import math
 import threading
 from functools import partial
+from pkgutil import resolve_name
 
 from bodysmith.actors import arms as actors
 from bodysmith.formats.pools import SUFFIX
 from bodysmith.pipelines.cluster import map_shards, run_training, side_by_side
-from bodysmith.study.arms import ARMS, Arm
+from bodysmith.pipelines.reference import once
+from bodysmith.study.arms import Arm
 from bodysmith.study.plan import accepted_needed
-from bodysmith.study.pools import SHARDS, ArmPool
+from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
-from bodysmith.study.training import train_arm, training_codes
+from bodysmith.study.training import schedule_of, train_arm
 
 
 def run_arms(run: Run) -> None:
     """All arms side by side, each starting once its source's pool is drawn."""
-    drawn = {arm.name: threading.Event() for arm in ARMS}
+    drawn = {name: threading.Event() for name in run.arms}
 
     def run_arm(arm: Arm) -> None:
         if arm.source:
             drawn[arm.source].wait()
-        train(run, arm)
+        fit(run, arm)
         draw(run, arm)
         drawn[arm.name].set()
         score(run, arm)
 
-    side_by_side([*(partial(run_arm, arm) for arm in ARMS), partial(score, run, None)])
+    side_by_side([*(partial(run_arm, run.arm(name)) for name in run.arms), partial(score, run, None)])
 
 
-def train(run: Run, arm: Arm) -> None:
-    if arm.network and not run.stage(f"model-{arm.name}").done:
-        schedule = getattr(run.settings, arm.network).for_rows(len(training_codes(run, arm)))
+def fit(run: Run, arm: Arm) -> None:
+    model = f"model-{arm.name}"
+    if arm.fit_space:
+        once(run, f"space-{arm.space}", f"fitting the space of {arm.name}", resolve_name(arm.fit_space), arm)
+    if arm.fit:
+        once(run, model, f"fitting {arm.name}", resolve_name(arm.fit), arm)
+    elif not run.stage(model).done:
+        schedule = schedule_of(run, arm)
         run_training(
-            f"training {arm.name}",
-            run.stage(f"model-{arm.name}"),
-            schedule.steps,
-            partial(train_arm, run, arm),
-            schedule.parts,
+            f"training {arm.name}", run.stage(model), schedule.steps, partial(train_arm, run, arm), schedule.parts
         )
 
 
 def draw(run: Run, arm: Arm) -> None:
     """Draws the stated number, and while too few have passed, what the rate says is missing, up to the limit."""
-    pool, needed = ArmPool(run, arm), accepted_needed(arm.name, run.settings)
+    pool, needed = ArmPool(run, arm), accepted_needed(arm, run.settings)
     if pool.stage.done:
         return
-    task, counted, shards, accepted = partial(actors.draw, run, arm), 0, SHARDS, 0
+    task, counted, shards, accepted = partial(actors.draw, run, arm), 0, pool.shards, 0
     while counted < shards:
         description = f"drawing and screening {arm.name}" + f", {accepted:,} passed so far" * bool(counted)
         map_shards(description, task, pool.stage.missing(shards, SUFFIX), gpu=bool(arm.network))

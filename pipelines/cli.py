@@ -23,8 +23,16 @@ def cli() -> None:
 @cli.command()
 @click.argument("data", nargs=-1)
 @options.out("The run folder. The same command again resumes it.", "RUN")
-@click.option("--preset", default="default", metavar="quick|default", help="quick is the same methods, small.")
+@click.option(
+    "--preset",
+    default="default",
+    metavar="quick|default|paper",
+    help="quick is the same methods, small; paper takes days.",
+)
 @options.seed
+@click.option("--seeds", type=int, default=1, metavar="K", help="Repeat with K seeds, for means and intervals.")
+@click.option("--arm", "arms", multiple=True, help="Make only this arm and its source. Repeatable.")
+@options.plugin
 @click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting.")
 @options.settings
 @register_cli.template
@@ -45,6 +53,7 @@ def augment(data: tuple[str, ...], **chosen: Any) -> None:
 @cli.command()
 @click.argument("run")
 @click.argument("pool")
+@options.plugin
 @options.reading
 @options.address
 @options.config

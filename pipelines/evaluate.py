@@ -20,9 +20,16 @@ from bodysmith.study.selection import with_guards
 from bodysmith.study.tally import Tally
 
 
-def evaluate(run: PathLike, pool: PathLike, *, reading: Reading = Reading(), address: str | None = None) -> Figures:
+def evaluate(
+    run: PathLike,
+    pool: PathLike,
+    *,
+    plugin: PathLike | None = None,
+    reading: Reading = Reading(),
+    address: str | None = None,
+) -> Figures:
     """The figures that metrics.json has for an arm. Acceptance means something only for a raw pool."""
-    study = load_run(run)
+    study = load_run(run, plugin)
     candidates = read_candidates(study, pool, reading, address)
     if isinstance(candidates, Pool):
         with nullcontext() if is_small(candidates) and not address else connect(address):

@@ -15,13 +15,13 @@ from bodysmith.pipelines.pools import write_pool
 from bodysmith.pipelines.progress import step
 from bodysmith.settings import check_seed
 from bodysmith.store.location import Location, PathLike
+from bodysmith.study.arms import JADE
 from bodysmith.study.drawing import regroup
 from bodysmith.study.request import Request
 from bodysmith.study.run import Run, load_run
-from bodysmith.verifier.features import STAGES
+from bodysmith.verifier.table import verdicts_to_words
 
 MESH_ROWS = 128
-VERDICTS = np.array([*(f"rejected: {stage}" for stage in STAGES), "accepted"])
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def generate(
     skeleton: PathLike | None = None,
     anatomy: bool = False,
     overwrite: bool = False,
+    plugin: PathLike | None = None,
     address: str | None = None,
 ) -> Generated:
     """Writes n accepted bodies, none a copy of a training body, from the run's best arm or from `arm`.
@@ -57,7 +58,7 @@ def generate(
     pass are kept, as Parquet. A large Parquet pool is drawn on Ray. A JADE model can draw round the joints of
     the bodies in `skeleton`.
     """
-    study, target = load_run(run), Location.of(out)
+    study, target = load_run(run, plugin), Location.of(out)
     check_seed(seed)
     count = n if candidates is None else candidates
     if count is None or count < 1 or (n is not None and candidates is not None):
@@ -87,7 +88,7 @@ def generate(
                 origin = {"seed": np.full(len(rows), seed), "arm": np.full(len(rows), name), "id": rows.ids}
                 measures = measurements_to_columns(tape.measure(vertices))
                 drawn, done = int(rows.ids[-1]) + 1, done + len(rows)
-                yield Batch(vertices, names, origin | {"verdict": VERDICTS[verdicts.stage]} | measures)
+                yield Batch(vertices, names, origin | {"verdict": verdicts_to_words(verdicts)} | measures)
                 show(done)
 
     rest = batches()
@@ -108,7 +109,7 @@ def generate(
 def _read_skeletons(run: Run, arm: str, where: PathLike) -> Bodies:
     from bodysmith.pipelines.inputs import read_like
 
-    if f"space-{arm}" not in run.stages:
+    if arm != JADE.name:
         raise InputError(f"{run.folder}: --skeleton needs a model from `bodysmith jade train`")
     bodies = read_like([where], Reading(), run.rig)
     return arrays_to_bodies(bodies.load(), bodies.faces)

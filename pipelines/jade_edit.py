@@ -21,7 +21,7 @@ from bodysmith.store.location import Location, PathLike
 from bodysmith.study.jade_editing import edit_bodies, edit_names
 from bodysmith.study.jade_training import open_space
 from bodysmith.study.run import Run, load_run
-from bodysmith.verifier.features import STAGES
+from bodysmith.verifier.table import verdicts_to_words
 
 ANIMATION = "animation.gif"
 SIGNATURE = b"made by bodysmith"
@@ -58,7 +58,7 @@ def jade_edit(
     gif = _animation_file(target, chosen, overwrite or not isinstance(edit, Interpolate))
     animation = gif if isinstance(edit, Interpolate) else None
     inputs = _read_inputs(run, edit, data, reading)
-    names, verdicts = edit_names(edit, inputs), np.array([*(f"rejected: {stage}" for stage in STAGES), "accepted"])
+    names = edit_names(edit, inputs)
     pictures: list[Pixels] = []
     accepted = 0
 
@@ -72,7 +72,7 @@ def jade_edit(
                 pictures.extend(render(body, run.rig.faces, turn=20, size=(400, 480)) for body in edited.vertices)
             people = inputs[0].people[np.arange(rows.start, rows.stop) % len(inputs[0])]  # whose shape is edited
             takes = np.strings.add(np.strings.add(people, "/"), names[rows])
-            columns: Arrays = {"person": people, "take": takes, "verdict": verdicts[judged.stage]}
+            columns: Arrays = {"person": people, "take": takes, "verdict": verdicts_to_words(judged)}
             yield Batch(transform(edited.vertices, edited.to_input), names[rows], columns)
 
     request = fingerprint(space.fingerprint, type(edit).__name__, edit, inputs)

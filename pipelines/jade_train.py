@@ -13,8 +13,8 @@ from bodysmith.pipelines.reference import begin_run, finish_run, read_inputs
 from bodysmith.settings import Training, check_seed
 from bodysmith.store.location import Location, PathLike
 from bodysmith.store.ownership import check_folder
+from bodysmith.study.arms import JADE
 from bodysmith.study.jade_training import (
-    ARM,
     LATENTS,
     MODEL,
     SPACE,
@@ -61,8 +61,8 @@ def _run_arm(run: Run, settings: JadeSettings) -> None:
     run.stage(LATENTS).finish()
     fit = partial(train_cascade, run, settings)
     run_training("training the cascade", run.stage(MODEL), settings.cascade.steps, fit, settings.cascade.parts)
-    arms.draw(run, ARM)
-    arms.score(run, ARM)
+    arms.draw(run, JADE)
+    arms.score(run, JADE)
 
 
 if __name__ == "__main__":

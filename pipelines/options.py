@@ -16,6 +16,7 @@ Command = Callable[..., None]
 MESH_FORMATS = ("ply", "obj", "glb")
 
 seed = click.option("--seed", type=int, default=0, help="The same seed gives the same bodies.")
+plugin = click.option("--plugin", metavar="FILE", help="A Python file of your own generators and verifier features.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier bodies at --out.")
 
 

@@ -21,6 +21,10 @@ _lock = threading.Lock()
 _finished: list[str] = []
 
 
+def tell(line: str) -> None:
+    _console.print(line)
+
+
 @contextmanager
 def step(description: str, total: int | None = None, *, logged: bool = True) -> Iterator[Callable[[int], None]]:
     """Shows a bar while the block runs, and if `logged` a line after. Gives a function that takes the amount done."""

@@ -14,11 +14,11 @@ from bodysmith.metrics.scores import Figures
 from bodysmith.pipelines.inputs import list_scans, read_registered
 from bodysmith.pipelines.job import working_in
 from bodysmith.pipelines.progress import step
-from bodysmith.report.page import report_page
+from bodysmith.report.page import write_report
 from bodysmith.store.location import Location, PathLike
 from bodysmith.store.ownership import claim_folder
 from bodysmith.study import fitting
-from bodysmith.study.run import KIND, METRICS, REPORT, Run, check_replaces, save_run
+from bodysmith.study.run import KIND, METRICS, Run, check_replaces, save_run
 from bodysmith.study.split import require_enough, require_variety, split_bodies
 from bodysmith.study.summary import summarise
 
@@ -91,7 +91,7 @@ def begin_run(run: Run, inputs: Inputs, address: str | None) -> Iterator[None]:
     with claim_folder(run.folder, KIND), working_in(run.folder, address):
         if not inputs.registered:  # an earlier run's people must not linger
             (run.folder / SCANS).remove_matching(r"[0-9a-f]{16}\.npz|private\.html|scans\.csv")
-        once(run, "rig", "saving the rig", fitting.write_rig, rig)
+        once(run, "rig", "saving the rig", fitting.write_rig, rig, inputs.training)
         once(run, "bodies", "aligning", fitting.write_aligned, inputs.training)
         once(run, "space", "global PCA", fitting.write_space)
         once(run, "held-out", "aligning held-out bodies", fitting.write_held_out, inputs.held_out)
@@ -107,11 +107,11 @@ def once(run: Run, name: str, description: str, write: Callable[..., None], *inp
             write(run.stage(name), run, *inputs)
 
 
-def finish_run(run: Run) -> Figures:
+def finish_run(run: Run, *repeats: Run) -> Figures:
     """Writes the report and the metrics, and makes these stages the folder's run."""
     with step("writing the report"):
-        metrics = summarise(run)
-        (run.folder / REPORT).write(report_page(run, metrics).encode())
+        metrics = summarise(run, *repeats)
+        write_report(run, metrics)
         (run.folder / METRICS).write_json(metrics)
-        save_run(run)
+        save_run(run, *repeats)
     return metrics

@@ -20,14 +20,20 @@ KIND = "verdicts"
 
 
 def screen(
-    run: PathLike, pool: PathLike, *, out: PathLike, reading: Reading = Reading(), address: str | None = None
+    run: PathLike,
+    pool: PathLike,
+    *,
+    out: PathLike,
+    plugin: PathLike | None = None,
+    reading: Reading = Reading(),
+    address: str | None = None,
 ) -> Figures:
     """Writes verdicts, in the pool's order, as Parquet files in the folder `out`. Returns their counts.
 
     A large Parquet pool is screened on Ray Data. Meshes are screened as they are read, which is faster than
     sending them anywhere.
     """
-    study, folder = load_run(run), Location.of(out)
+    study, folder = load_run(run, plugin), Location.of(out)
     check_folder(folder, KIND)
     candidates = read_candidates(study, pool, reading, address)
     contents = pool_fingerprint(candidates) if isinstance(candidates, Pool) else candidates
@@ -40,7 +46,9 @@ def screen(
                 map_shards("screening", partial(actors.screen, study, candidates, stage), missing)
         elif not isinstance(candidates, Pool):
             write_tables(stage.shard(0, SUFFIX), [screen_bodies(study.verifier, candidates)])
-        figures = acceptance_figures(count_verdicts(stage.shard(shard, SUFFIX) for shard in range(shards)))
+        figures = acceptance_figures(
+            count_verdicts((stage.shard(shard, SUFFIX) for shard in range(shards)), study.verifier.calibration.stages)
+        )
         stage.finish(**figures)
     return figures
 

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 from bodysmith.errors import InputError
 
 Section = TypeVar("Section")
+SMALLEST_GRID = 32
 
 
 def bounded(default: Any, low: float, high: float = math.inf) -> Any:
@@ -23,6 +24,8 @@ def one_of(*choices: str) -> Any:
 
 @dataclass(frozen=True)
 class Shape:
+    grid: int = bounded(0, 0, 1024)  # the side of the sphere grid that bodies are resampled on; 0 keeps their vertices
+    sphere_map: str = one_of("balanced", "conformal", "tutte")  # behind the grid
     components: int = bounded(25, 1, 64)  # of the global PCA, and at most this many in a mode
     modes: int = bounded(0, 0)  # 0: chosen from the distances
     mode_bodies: int = bounded(6_000, 2)  # modes are sought among at most this many, evenly spaced
@@ -30,12 +33,19 @@ class Shape:
     mode_rounds: int = bounded(0, 0)  # of elastic registration to each mode's own template
     refined_pairs: int = bounded(12, 0)  # on which the fast distances are compared with refined ones
 
+    def __post_init__(self) -> None:
+        if 0 < self.grid < SMALLEST_GRID:
+            raise InputError(f"shape.grid must be 0, or at least {SMALLEST_GRID} for limbs to show, not {self.grid}")
+
 
 @dataclass(frozen=True)
 class Verification:
     supervision: int = bounded(120, 1)  # meshes that the open body is fitted to
     limit: float = bounded(3.0, 0.1)  # on |z|
     floors: float = bounded(1.0, 0)  # scales the floors on each feature's sigma; 0 is the paper's rule
+    volumes: str = one_of("capped", "hulls")  # the paper's: labels from the closest triangle, then convex hulls
+    reference: str = one_of("both", "projected")  # calibrate on the real bodies raw and projected, or projected alone
+    validation: float = bounded(0.0, 0, 0.5)  # the share of them that is left out of calibration
 
 
 @dataclass(frozen=True)
@@ -55,39 +65,63 @@ class Training:
     batch: int = bounded(256, 1)
     parts: int = bounded(1, 1)  # batches a step, whose gradients are averaged; workers share them out
     learning_rate: float = bounded(2e-3, 1e-8, 1)
-    schedule: str = one_of("cosine", "constant")  # of the learning rate, after a short warm-up
+    schedule: str = one_of("cosine", "constant")  # of the learning rate, after the warm-up
+    warm_up: float = bounded(0.02, 0, 1)  # of the steps
+    beta2: float = bounded(0.99, 0, 0.99999)  # Adam's
     weight_decay: float = bounded(0.0, 0)
     ema: float = bounded(0.999, 0, 1)
 
+
+@dataclass(frozen=True)
+class Epochs(Training):
+    """The training of a network on a set of codes."""
+
+    epochs: int = bounded(0, 0)  # if not 0, a limit on the steps
+    validation: float = bounded(0.0, 0, 0.5)  # the share of the rows that is only validated on, after each epoch
+    keep: str = one_of("last", "best")  # the weights at the end, or those of the lowest validation loss
+
+    @property
+    def kind(self) -> str:
+        """Of the network."""
+        raise NotImplementedError
+
     def for_rows(self, count: int) -> Self:
-        """The same, for a training set of this size."""
-        return self
+        """The same, for a set of this size."""
+        most = math.ceil(self.epochs * count * (1 - self.validation) / (self.batch * self.parts))
+        return replace(self, steps=min(self.steps, most or self.steps))
 
 
 @dataclass(frozen=True)
-class Diffusion(Training):
-    epochs: int = bounded(1_000, 1)  # at most, as in the paper: more steps on a few bodies would memorise them
+class Diffusion(Epochs):
+    network: str = one_of("mlp", "unet")  # the paper's U-Net takes 1,000 DDPM steps, and has no `depth`
+    epochs: int = bounded(1_000, 0)  # as in the paper: more steps on a few bodies would memorise them
     width: int = bounded(256, 2)
     depth: int = bounded(3, 1)
     sampler_steps: int = bounded(24, 2)
 
-    def for_rows(self, count: int) -> Self:
-        return replace(self, steps=min(self.steps, math.ceil(self.epochs * count / (self.batch * self.parts))))
+    @property
+    def kind(self) -> str:
+        return "unet" if self.network == "unet" else "diffusion"
 
 
 @dataclass(frozen=True)
-class Vae(Training):
+class Vae(Epochs):
     steps: int = bounded(12_000, 1)
     batch: int = bounded(128, 1)
     learning_rate: float = bounded(1e-3, 1e-8, 1)
     width: int = bounded(64, 1)
     latent: int = bounded(8, 1)
 
+    @property
+    def kind(self) -> str:
+        return "vae"
+
 
 @dataclass(frozen=True)
 class Settings:
     """The main job."""
 
+    arms: str = one_of("all", "paper")  # the paper's seven, and with `all` those that go beyond it
     shape: Shape = Shape()
     verifier: Verification = Verification()
     pools: Pools = Pools()
@@ -95,6 +129,16 @@ class Settings:
     diffusion: Diffusion = Diffusion()
 
 
+PLAIN_ADAM = {  # for as many steps as the epochs take, on 80% of the rows
+    "steps": 10**9,
+    "batch": 128,
+    "learning_rate": 1e-3,
+    "schedule": "constant",
+    "warm_up": 0,
+    "beta2": 0.999,
+    "ema": 0,
+    "validation": 0.2,
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "quick": {
@@ -103,6 +147,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pools": {"gpca": 20_000, "dpca": 9_000, "neural": 6_000, "augmentation": 3_000, "scored": 2_000},
         "vae": {"steps": 2_000},
         "diffusion": {"steps": 2_500, "width": 128, "learning_rate": 4e-3, "sampler_steps": 16},
+    },
+    "paper": {
+        "arms": "paper",
+        "shape": {"grid": 256, "modes": 6},
+        "verifier": {"floors": 0, "volumes": "hulls", "reference": "projected", "validation": 0.2},
+        "pools": {"overdraw": 3, "proposal_overdraw": 3},
+        "vae": PLAIN_ADAM | {"epochs": 400},
+        "diffusion": PLAIN_ADAM | {"network": "unet", "width": 128, "epochs": 1_000, "keep": "best"},
     },
 }
 

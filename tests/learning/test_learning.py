@@ -3,8 +3,11 @@ import pytest
 import torch
 
 from bodysmith.generators.diffusion import DiffusionNetwork
+from bodysmith.learning.epochs import shuffled_batches, split_rows
+from bodysmith.learning.loop import train
 from bodysmith.learning.samplers import karras_sigmas, sample_dpm_solver
-from bodysmith.settings import Diffusion
+from bodysmith.learning.validation import Validation
+from bodysmith.settings import Diffusion, Training
 
 
 def test_the_sampler_follows_the_exact_flow_of_a_gaussian_to_second_order():
@@ -18,10 +21,32 @@ def test_the_sampler_follows_the_exact_flow_of_a_gaussian_to_second_order():
     assert error(48) < error(24) / 3
 
 
-def test_a_resumed_training_ends_with_the_same_weights():
-    codes, settings, states = np.random.default_rng(0).normal(size=(50, 3)), Diffusion(steps=100, width=8), []
+@pytest.mark.parametrize("changes", [{}, {"validation": 0.2, "keep": "best", "batch": 8, "learning_rate": 0.05}])
+def test_a_resumed_training_ends_with_the_same_weights(changes):
+    codes, states = np.random.default_rng(0).normal(size=(50, 3)), []
+    settings = Diffusion(steps=100, width=8, **changes)
     whole, curve = DiffusionNetwork.fit(settings, codes, 3, report=lambda at: states.append(at.state()))
     resumed, resumed_curve = DiffusionNetwork.fit(settings, codes, 3, state=states[20])
-    assert resumed_curve == pytest.approx(curve)
+    assert resumed_curve == curve
     for name, tensor in whole.tensors.items():
         np.testing.assert_array_equal(resumed.tensors[name], tensor)
+
+
+def test_the_weights_of_the_lowest_validation_loss_are_kept():
+    model = torch.nn.Linear(1, 1, bias=False)
+    torch.nn.init.zeros_(model.weight)
+    validation = Validation(lambda: (model.weight - 0.3).abs().sum(), 5, keeps_best=True)
+    steady = Training(steps=100, learning_rate=0.01, schedule="constant", warm_up=0, ema=0)
+    train(model, lambda batch, done: -model.weight.sum(), lambda rng, number: None, steady, 0, validation=validation)
+    assert len(validation.losses) == 20 and model.weight.item() == pytest.approx(0.3, abs=1e-4)  # and not 1, the last
+
+
+@pytest.mark.parametrize("size", [4, 25])
+def test_each_epoch_meets_every_row_once_in_a_new_order(size):
+    epochs = np.concatenate([*map(shuffled_batches(10, size, 0), range(100 // size))]).reshape(10, 10)
+    assert (np.sort(epochs) == np.arange(10)).all() and len(np.unique(epochs, axis=0)) == 10
+
+
+def test_the_papers_split_of_its_4498_bodies():
+    learned, checked = split_rows(4498, 0.2)
+    assert (len(learned), len(checked), len(np.union1d(learned, checked))) == (3598, 900, 4498)

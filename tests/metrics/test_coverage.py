@@ -3,8 +3,10 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.stats import mannwhitneyu
 
-from bodysmith.metrics.coverage import Coverage, compare
+from bodysmith.metrics.coverage import Coverage, compare, effective_auc
 from bodysmith.metrics.neighbours import nearest
+from bodysmith.metrics.scores import acceptance_figures
+from bodysmith.metrics.splits import split_table
 
 
 def test_neighbours_equal_scipys_even_for_duplicates_far_from_the_origin():
@@ -35,3 +37,33 @@ def test_radii_meet_their_definitions():
     assert (curve.coverage_radius(70), curve.novelty_radius(70)) == (7, 4)
     np.testing.assert_allclose(curve.coverage(np.array([6.99, 7])), [0.6, 0.7])
     np.testing.assert_allclose(curve.novelty(np.array([3.99, 4])), [0.7, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("rejected", "count", "rate", "cp_auc", "eauc"),
+    [  # Tables A1 and 4 of the augmentation paper
+        ((80_737, 5_204, 238), 100_000, 13.82, 0.835, 0.115),
+        ((11_648, 2_664, 607), 45_000, 66.85, 0.741, 0.495),
+        ((13_304, 1_768, 244), 40_000, 61.71, 0.815, 0.503),
+        ((1_763, 697, 129), 40_000, 93.53, 0.608, 0.569),
+        ((9_250, 2_285, 279), 40_000, 70.47, 0.807, 0.569),
+        ((3_875, 1_243, 355), 40_000, 86.32, 0.871, 0.752),
+        ((1_044, 1_041, 78), 40_000, 94.59, 0.600, 0.568),
+    ],
+)
+def test_the_papers_counts_give_its_rates_and_eaucs(rejected, count, rate, cp_auc, eauc):
+    acceptance = acceptance_figures(np.array([count - sum(rejected), *rejected]))["acceptance"]
+    assert 100 * acceptance == pytest.approx(rate, abs=0.005001)
+    assert round(effective_auc(acceptance, cp_auc), 3) == eauc
+
+
+def test_real_splits_have_the_papers_sizes_and_a_half_at_fifty_fifty():
+    table = {row["percent"]: row for row in split_table(np.random.default_rng(0).normal(size=(4498, 4)))}
+    assert [(table[each]["target"], table[each]["pseudo_generated"]) for each in (95, 80, 20, 5)] == [
+        (4273, 225),
+        (3598, 900),
+        (899, 3599),
+        (224, 4274),
+    ]
+    assert table[50]["cp_auc"] == pytest.approx(0.5, abs=0.01)
+    assert (np.diff([row["cp_auc"] for row in table.values()]) > 0).all()

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from scipy.stats import ttest_1samp
 
 from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import arrays_to_bodies
 from bodysmith.settings import resolve
+from bodysmith.study.arms import offered_arms, with_sources
 from bodysmith.study.plan import plan_stages
+from bodysmith.study.repeats import over_seeds
 from bodysmith.study.selection import choose_best, with_guards
 from bodysmith.study.split import split_bodies
 
@@ -19,12 +22,14 @@ BODIES = arrays_to_bodies(
 
 def arm(eauc, **changes):
     return with_guards(
-        {"eauc": eauc, "scored": 100, "copy_rate": 0.025, "duplicate_rate": 0, "edge_strain": 0.14} | changes, REAL
+        {"eauc": eauc, "acceptance": 0.9, "scored": 100, "copy_rate": 0.025, "duplicate_rate": 0, "edge_strain": 0.14}
+        | changes,
+        REAL,
     )
 
 
 @pytest.mark.parametrize(
-    "fault", [{"copy_rate": 0.04}, {"duplicate_rate": 0.06}, {"edge_strain": 0.16}, {"scored": 99}]
+    "fault", [{"copy_rate": 0.04}, {"duplicate_rate": 0.06}, {"edge_strain": 0.16}, {"scored": 99}, {"acceptance": 0.1}]
 )
 def test_a_high_score_does_not_win_with_a_fault(fault):
     assert choose_best({"fair": arm(0.4), "good": arm(0.5), "gamed": arm(0.9, **fault)}, 100)[0] == "good"
@@ -58,7 +63,10 @@ def test_a_change_redoes_only_what_depends_on_it():
         return {name for name, _ in stages - redone()}
 
     assert names(redone({"vae.steps": 5})) == {"model-vae", "pool-vae", "score-vae"}
-    assert names(redone(held_out=held_out.spread(0))) == {"held-out", "score-real"}
+    assert names(redone(held_out=held_out.spread(0))) == {
+        "held-out",
+        *(name for name, _ in redone() if "score-" in name),
+    }
     assert not names(redone(seed=1)) & {"rig", "distances", "verifier", "model-gpca"}
     assert len(names(redone(training=training.spread(2)))) == len(redone())
 
@@ -71,3 +79,26 @@ def test_hold_out_finds_a_person_under_any_folder_and_a_dfaust_motion():
     takes = ["north/ann", "south/ann/walk", "50002_punching", "50002_hips"]
     bodies = arrays_to_bodies(BODIES.load(), BODIES.faces, people=["north", "south", "50002", "50002"], takes=takes)
     assert split_bodies(bodies, ["ann", "punching"])[0].takes.tolist() == ["50002_hips"]
+
+
+def test_a_control_never_wins():
+    assert choose_best({"jitter": arm(0.9), "unscreened": arm(0.8), "vae": arm(0.1, copy_rate=1)}, 100)[0] == "vae"
+
+
+def test_chosen_arms_bring_their_sources():
+    offered = offered_arms(resolve("paper"), own=["mine"])
+    chosen = with_sources(offered, ["diffusion-mine", "diffusion-selfaug"])
+    assert [each.name for each in chosen] == ["diffusion", "diffusion-selfaug", "mine", "diffusion-mine"]
+    with pytest.raises(InputError, match="--hold-out"):
+        with_sources(offered, ["jitter"])
+    with pytest.raises(InputError, match="built-in"):
+        offered_arms(resolve("paper"), own=["vae"])
+
+
+def test_seeds_give_means_with_students_intervals_and_fail_if_any_fails():
+    scores = [0.5, 0.6, 0.8]
+    seeds = [arm(score, n=10, rejected={"area": 1}, copy_rate=float(score > 0.7)) for score in scores]
+    merged = over_seeds(seeds)
+    assert merged["eauc"] == pytest.approx(np.mean(scores)) and merged["seeds"] == seeds
+    assert merged["intervals"]["eauc"] == pytest.approx(ttest_1samp(scores, 0).confidence_interval())
+    assert (merged["n"], merged["rejected"], merged["failed_guards"]) == (30, {"area": 3}, ["copy_rate"])

@@ -12,14 +12,14 @@ NAMES = [feature.name for feature in FEATURES]
 
 
 def features(run, meshes):
-    return mesh_features(run.rig, run.verifier.segments, np.array(meshes, np.float32))
+    return mesh_features(run.rig, run.verifier.geometry.segments, np.array(meshes, np.float32))
 
 
 def test_compiled_features_equal_mesh_features_whatever_the_batching(run):
     codes = np.concatenate([run.generator("dpca").draw(5, block)[1] for block in range(2)])[:700]
-    compiled = run.verifier.compiled(codes)
+    compiled = run.verifier.geometry.compiled(codes)
     np.testing.assert_allclose(compiled, features(run, run.space.decode(codes)), rtol=1e-4)
-    np.testing.assert_allclose(run.verifier.compiled(codes[600:603]), compiled[600:603], rtol=1e-5)
+    np.testing.assert_allclose(run.verifier.geometry.compiled(codes[600:603]), compiled[600:603], rtol=1e-5)
 
 
 def test_features_ignore_rigid_motion_and_size(run):

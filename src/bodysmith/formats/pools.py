@@ -43,8 +43,13 @@ class Pool:
 
 
 def codes_to_table(ids: Ints, codes: Floats, stamp: str, columns: Mapping[str, Any] | None = None) -> pa.Table:
-    code = pa.FixedSizeListArray.from_arrays(codes.astype(np.float32, copy=False).ravel(), codes.shape[1])
-    return pa.table({"id": ids.astype(np.int64), "code": code, **(columns or {})}, metadata={STAMP: stamp})
+    return pa.table(
+        {"id": ids.astype(np.int64), "code": rows_to_column(codes), **(columns or {})}, metadata={STAMP: stamp}
+    )
+
+
+def rows_to_column(rows: Floats) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(rows.astype(np.float32, copy=False).ravel(), rows.shape[1])
 
 
 def write_tables(file: Location, tables: Iterable[pa.Table]) -> None:

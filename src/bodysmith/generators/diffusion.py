@@ -1,5 +1,7 @@
 """Diffusion on codes: a residual MLP with EDM preconditioning and a second-order sampler."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -35,8 +37,8 @@ class DiffusionNetwork(CodeNetwork):
     def loss(self, codes: Tensor, done: float) -> Tensor:
         return denoising_loss(precondition(self), codes)
 
-    def noise_to_codes(self, noise: Tensor) -> Tensor:
-        return sample_dpm_solver(precondition(self), noise, karras_sigmas(self.settings.sampler_steps))
+    def noise_to_codes(self, noise: Callable[[], Tensor]) -> Tensor:
+        return sample_dpm_solver(precondition(self), noise(), karras_sigmas(self.settings.sampler_steps))
 
 
 class _Block(nn.Module):

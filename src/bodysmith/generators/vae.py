@@ -1,5 +1,7 @@
 """The augmentation paper's variational autoencoder baseline."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -27,8 +29,8 @@ class VaeNetwork(CodeNetwork):
         weight = KL_START + (KL_END - KL_START) * min(1, done / KL_RAMP)
         return nn.functional.mse_loss(self.decoder(latent), codes) + weight * divergence
 
-    def noise_to_codes(self, noise: Tensor) -> Tensor:
-        return self.decoder(noise)  # type: ignore[no-any-return]
+    def noise_to_codes(self, noise: Callable[[], Tensor]) -> Tensor:
+        return self.decoder(noise())  # type: ignore[no-any-return]
 
 
 def _four_layers(inputs: int, width: int, outputs: int) -> nn.Sequential:

@@ -49,7 +49,11 @@ class Bodies:
 
     def spread(self, limit: int) -> "Bodies":
         """At most `limit` rows, evenly spaced."""
-        return self.select(np.linspace(0, len(self) - 1, min(limit, len(self))).round().astype(np.int64))
+        return self.select(spread_rows(len(self), limit))
+
+
+def spread_rows(count: int, limit: int) -> Ints:
+    return np.linspace(0, count - 1, min(limit, count)).round().astype(np.int64)
 
 
 def arrays_to_bodies(

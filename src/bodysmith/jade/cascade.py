@@ -58,7 +58,7 @@ def fit(
         rows = torch.from_numpy(rng.integers(len(joints), size=settings.batch))
         return diffusions.loss(joints[rows], features[rows])
 
-    losses = train(diffusions, loss, lambda rng: rng, settings, seed, state=state, report=report)
+    losses = train(diffusions, loss, lambda rng, number: rng, settings, seed, state=state, report=report)
     weights = {name: tensor.numpy(force=True) for name, tensor in diffusions.state_dict().items()}
     return Model(KIND, {"features": diffusions.features, "cascade": asdict(settings)}, weights), losses
 

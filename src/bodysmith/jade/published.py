@@ -76,7 +76,7 @@ def fit(
     network = _start(settings, replace(bodies, read=read_centred), rig, seed).to(device)
     draw = pair_drawer(bodies.people)
 
-    def batches(rng: np.random.Generator) -> Pairs:
+    def batches(rng: np.random.Generator, number: int) -> Pairs:
         rows, same_person = draw(rng, settings.batch // 2)
         vertices = read_centred(rows.ravel())
         parts = vertices, rig.joints(vertices).astype(np.float32), np.tile(same_person, 2)

@@ -48,7 +48,7 @@ class JadeSettings:
     @property
     def reference(self) -> Settings:
         """What a Run holds: the settings of the stages that a JADE model shares with the main job."""
-        return Settings(self.shape, self.verifier, self.pools)
+        return Settings(shape=self.shape, verifier=self.verifier, pools=self.pools)
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -1,4 +1,4 @@
-"""The noise schedule and loss of Ho and others (2020), as the JADE paper uses them."""
+"""The noise schedule and loss of Ho and others (2020), as both papers use them."""
 
 from collections.abc import Callable
 

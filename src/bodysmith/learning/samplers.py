@@ -33,8 +33,12 @@ def sample_ddpm(predict: NoisePredictor, noise: Callable[[], Tensor]) -> Tensor:
     """Algorithm 2 of Ho and others (2020), with the posterior's variance and no clipping. `noise` draws unit noise."""
     x = noise()
     for step in reversed(range(len(BETAS))):
-        beta, kept = float(BETAS[step]), float(KEPT[step])
-        x = (x - beta / math.sqrt(1 - kept) * predict(x, torch.tensor([step], device=x.device))) / math.sqrt(1 - beta)
-        if step:
-            x += math.sqrt(beta * (1 - KEPT[step - 1]) / (1 - kept)) * noise()
+        x = ddpm_step(x, predict(x, torch.tensor([step], device=x.device)), step, noise)
     return x
+
+
+def ddpm_step(noisy: Tensor, predicted: Tensor, step: int, noise: Callable[[], Tensor]) -> Tensor:
+    """One step back, given the predicted noise. The last, step 0, adds none."""
+    beta, kept = float(BETAS[step]), float(KEPT[step])
+    mean = (noisy - beta / math.sqrt(1 - kept) * predicted) / math.sqrt(1 - beta)
+    return mean + math.sqrt(beta * (1 - KEPT[step - 1]) / (1 - kept)) * noise() if step else mean

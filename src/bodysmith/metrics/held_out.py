@@ -20,7 +20,8 @@ MARKER_NOISE = 0.003  # metres; its square is the ridge on the markers' covarian
 
 def nearest_sample(real: Scored, samples: Scored) -> float:
     """Each real body's mean vertex distance to the nearest sample, after rigid alignment; averaged, in millimetres."""
-    candidates, distances = nearest(real.scores, samples.scores[:NEAREST_AMONG], CANDIDATES)[1], []
+    samples = samples.spread(NEAREST_AMONG)
+    candidates, distances = nearest(real.scores, samples.scores, CANDIDATES)[1], []
     for start in range(0, len(candidates), AT_ONCE):
         rows = np.arange(start, min(start + AT_ONCE, len(candidates)))
         bodies, (wanted, places) = real.bodies.read(rows), np.unique(candidates[rows], return_inverse=True)

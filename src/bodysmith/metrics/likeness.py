@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bodysmith.arrays import Bools, Floats, Ints
-from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.bodies import Bodies, spread_rows
 from bodysmith.geometry.rigid import aligned_distance
 from bodysmith.metrics.neighbours import nearest
 
@@ -26,6 +26,9 @@ class Scored:
 
     def select(self, rows: Ints) -> "Scored":
         return Scored(self.bodies.select(rows), self.scores[rows])
+
+    def spread(self, limit: int) -> "Scored":
+        return self.select(spread_rows(len(self.scores), limit))
 
 
 def find_copies(samples: Scored, *originals: Scored) -> Bools:

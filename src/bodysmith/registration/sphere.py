@@ -93,13 +93,21 @@ def grid_faces(points: Floats) -> Ints:
 
 def bodies_to_grid(bodies: Bodies, example: Floats, side: int = 256, kind: str = "balanced") -> Bodies:
     """The bodies sampled on the paper's grid, all through the sphere map of one `example` (V, 3)."""
-    mapped = parameterise(example, bodies.faces, kind)
-    blend = mapped.surface.blend(mapped.locate(grid_directions(side))).astype(np.float32)
+    blend = grid_blend(example, bodies.faces, side, kind)
+    return blend_bodies(bodies, blend, grid_faces(blend @ example).astype(np.int32))
 
+
+def grid_blend(example: Floats, faces: Ints, side: int, kind: str) -> csr_array:
+    """The matrix (side^2, V) that takes vertices to the grid."""
+    mapped = parameterise(example, faces, kind)
+    return mapped.surface.blend(mapped.locate(grid_directions(side))).astype(np.float32)
+
+
+def blend_bodies(bodies: Bodies, blend: csr_array, faces: Ints) -> Bodies:
     def read(rows: Ints) -> Floats:
-        return np.array([blend @ vertices for vertices in bodies.read(rows)], np.float32).reshape(-1, side**2, 3)
+        return np.array([blend @ vertices for vertices in bodies.read(rows)], np.float32).reshape(-1, blend.shape[0], 3)
 
-    return replace(bodies, faces=grid_faces(blend @ example).astype(np.int32), vertex_count=side**2, read=read)
+    return replace(bodies, faces=faces, vertex_count=blend.shape[0], read=read)
 
 
 def _harmonic_map(points: Floats, faces: Ints, laplacian: csr_array, masses: Floats) -> Floats:

@@ -12,7 +12,7 @@ from bodysmith.metrics.likeness import find_copies
 from bodysmith.metrics.scores import Figures
 from bodysmith.report.render import CLAY, pixels_to_png, render
 from bodysmith.report.table import COLUMNS, arm_rows
-from bodysmith.study.run import Run
+from bodysmith.study.run import REPORT, Run
 from bodysmith.verifier.features import FEATURES, STAGES
 from bodysmith.verifier.verdicts import Verdicts
 
@@ -25,6 +25,10 @@ OFFENDING = (0.9, 0.45, 0.25)
 class Picture:
     png: str  # base64
     caption: str
+
+
+def write_report(run: Run, metrics: Figures) -> None:
+    (run.folder / REPORT).write(report_page(run, metrics).encode())
 
 
 def report_page(run: Run, metrics: Figures) -> str:

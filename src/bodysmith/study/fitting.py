@@ -18,17 +18,23 @@ from bodysmith.shape.tiles import Tiling, read_strips
 from bodysmith.store.bodies import store_bodies
 from bodysmith.store.records import read_record, write_record
 from bodysmith.store.stage import Stage
+from bodysmith.study.arms import Arm
+from bodysmith.study.grid import on_grid, rig_to_grid
 from bodysmith.study.run import Run
+from bodysmith.verifier.hulls import fit_hulls
 from bodysmith.verifier.verifier import fit_verifier
 
 
-def write_rig(stage: Stage, run: Run, rig: Rig) -> None:
+def write_rig(stage: Stage, run: Run, rig: Rig, training: Bodies) -> None:
+    if run.settings.shape.grid:
+        rig = rig_to_grid(stage, rig, training, run.settings)
     write_record(stage.folder / "rig.npz", rig)
     stage.finish()
 
 
 def write_aligned(stage: Stage, run: Run, training: Bodies) -> None:
     """The training bodies, aligned to their template, which is stood upright on the floor."""
+    training = on_grid(run, training)
     template = find_template(training)
     template = template @ upright(run.rig.joints(template)).T.astype(np.float32)
     template[:, 1] -= template[:, 1].min()
@@ -46,7 +52,7 @@ def write_space(stage: Stage, run: Run) -> None:
 
 
 def write_held_out(stage: Stage, run: Run, held_out: Bodies) -> None:
-    store_bodies(stage, align_bodies(held_out, run.space.template))
+    store_bodies(stage, align_bodies(on_grid(run, held_out), run.space.template))
 
 
 def write_strain(stage: Stage, run: Run) -> None:
@@ -55,8 +61,14 @@ def write_strain(stage: Stage, run: Run) -> None:
 
 
 def write_verifier(stage: Stage, run: Run) -> None:
-    verifier = fit_verifier(run.rig, run.bodies, run.space, run.real.scores, run.settings.verifier)
-    write_record(stage.folder / "verifier.npz", verifier)
+    settings, scores, hulls = run.settings.verifier, run.real.scores, None
+    if settings.volumes == "hulls":
+        central = np.linalg.norm(scores, axis=1).argmin(keepdims=True)
+        hulls = fit_hulls(run.bodies.read(central)[0], run.rig.faces)
+        write_record(stage.folder / "hulls.npz", hulls)
+    verifier = fit_verifier(run.rig, run.bodies, run.space, scores, settings, hulls, (*run.plugin.features.values(),))
+    write_record(stage.folder / "geometry.npz", verifier.geometry)
+    write_record(stage.folder / "calibration.npz", verifier.calibration)
     stage.finish()
 
 
@@ -85,11 +97,11 @@ def write_modes(stage: Stage, run: Run, each: Each) -> None:
     stage.finish(sizes=sizes, dimensions=[pca.dimension for pca in pcas], outliers=modes.outliers)
 
 
-def write_gpca(stage: Stage, run: Run) -> None:
+def write_gpca(stage: Stage, run: Run, arm: Arm) -> None:
     write_model(stage, pcas_to_model([run.space], run.space))
 
 
-def write_dpca(stage: Stage, run: Run) -> None:
+def write_dpca(stage: Stage, run: Run, arm: Arm) -> None:
     found = run.stage("modes")
     count = len(read_record(found.folder / "modes.npz", Modes).centres)
     pcas = [read_record(found.shard(mode, ".npz"), Pca) for mode in range(count)]

@@ -7,7 +7,6 @@ import numpy as np
 from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.body.skeleton import Joint
 from bodysmith.geometry.bodies import Bodies
-from bodysmith.geometry.intersection import build_intersector
 from bodysmith.jade.latents import Latents
 from bodysmith.jade.space import JadeSpace
 from bodysmith.jade.turns import vectors_to_rotations
@@ -99,10 +98,10 @@ def drag_figures(space: JadeSpace, latents: Latents) -> Figures:
 def population_figures(run: Run, bodies: Bodies) -> Figures:
     """APD in centimetres, self-intersection as a percentage of the faces, and the run's verifier and strain."""
     rig = run.rig
-    intersector, joints, cut, accepted, strain = build_intersector(rig.faces, rig.rest), [], [], [], []
+    joints, cut, accepted, strain = [], [], [], []
     for block in bodies.blocks():
         joints.append(rooted_joints(rig, block))
-        cut.append(intersector(block).mean(1))
+        cut.append(run.intersector(block).mean(1))
         accepted.append(run.verifier.judge_meshes(block).accepted)
         strain.append(run.strain(block))
     return {

@@ -16,16 +16,15 @@ import numpy as np
 
 from bodysmith.arrays import Ints
 from bodysmith.errors import InputError
-from bodysmith.generators.generator import read_model, write_model
+from bodysmith.generators.generator import Model, read_model, write_model
 from bodysmith.jade.latents import Latents
 from bodysmith.jade.settings import JadeSettings
 from bodysmith.jade.space import JadeSpace, autoencoder_module, autoencoder_to_model, codes_to_latents, load_space
 from bodysmith.learning.checkpoints import Checkpoints
-from bodysmith.study.arms import Arm
+from bodysmith.study.arms import JADE
 from bodysmith.study.plan import Plan
 from bodysmith.study.run import Run
 
-ARM = Arm("jade", "neural", "cascade")
 SPACE, LATENTS, MODEL = "space-jade", "latents", "model-jade"
 SHARD_ROWS = 8_192  # at most; about 100 MB
 
@@ -33,16 +32,20 @@ SHARD_ROWS = 8_192  # at most; about 100 MB
 def jade_run(reference: Run, settings: JadeSettings, seed: int) -> Run:
     """A run that has the stages of `plan_reference`, with JADE's added."""
     plan, chosen = Plan(reference.stages), getattr(settings, settings.autoencoder)
-    space = plan.add("space", plan["bodies"], settings.autoencoder, chosen, seed, of=ARM.name)
-    plan.add("model", plan.add(LATENTS, space, SHARD_ROWS), settings.cascade, seed, of=ARM.name)
-    plan.add_pool(ARM, settings.reference, seed)
+    space = plan.add("space", plan["bodies"], settings.autoencoder, chosen, seed, of=JADE.name)
+    plan.add("model", plan.add(LATENTS, space, SHARD_ROWS), settings.cascade, seed, of=JADE.name)
+    plan.add_pool(JADE, settings.reference, seed)
     return replace(reference, settings=settings.reference, seed=seed, stages=plan)
 
 
 def open_space(run: Run, device: str = "cpu") -> JadeSpace:
     if SPACE not in run.stages:
         raise InputError(f"{run.folder}: is no JADE model; `bodysmith jade train --out` makes one")
-    return load_space(read_model(run.stage(SPACE)), run.rig, device)
+    return load_run_space(read_model(run.stage(SPACE)), run, device)
+
+
+def load_run_space(model: Model, run: Run, device: str) -> JadeSpace:
+    return load_space(model, run.rig, device)
 
 
 def train_autoencoder(run: Run, settings: JadeSettings, device: str, checkpoints: Checkpoints) -> None:

@@ -3,22 +3,29 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from bodysmith.body.rig import Rig
 from bodysmith.generators.generator import Model, Sampler
 from bodysmith.geometry.space import Space
 
 if TYPE_CHECKING:
     from bodysmith.generators.network import CodeNetwork
+    from bodysmith.study.run import Run
 
 NETWORKS = {
     "vae": "bodysmith.generators.vae:VaeNetwork",
     "diffusion": "bodysmith.generators.diffusion:DiffusionNetwork",
+    "unet": "bodysmith.generators.unet:UNet",
 }
 SAMPLERS = {
     "gaussians": "bodysmith.generators.proposals:load_sampler",
     "cascade": "bodysmith.jade.cascade:load_sampler",
+    "jitter": "bodysmith.generators.jitter:load_sampler",
+    "seeds": "bodysmith.study.own_arms:load_sampler",
 }
-SPACES = {"jade": "bodysmith.jade.space:load_space"}
+SPACES = {
+    "jade": "bodysmith.study.jade_training:load_run_space",
+    "jitter": "bodysmith.study.controls:load_space",
+    "own": "bodysmith.study.own_arms:load_space",
+}
 
 
 def network_type(kind: str) -> "type[CodeNetwork]":
@@ -31,5 +38,5 @@ def load_sampler(model: Model, device: str) -> Sampler:
     return resolve_name(SAMPLERS[model.kind])(model, device)  # type: ignore[no-any-return]
 
 
-def load_space(model: Model, rig: Rig, device: str) -> Space:
-    return resolve_name(SPACES[model.kind])(model, rig, device)  # type: ignore[no-any-return]
+def load_space(model: Model, run: "Run", device: str) -> Space:
+    return resolve_name(SPACES[model.kind])(model, run, device)  # type: ignore[no-any-return]

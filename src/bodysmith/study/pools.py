@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from bodysmith.arrays import Bools, Floats
-from bodysmith.formats.pools import SUFFIX, codes_to_table, write_tables
+from bodysmith.formats.pools import SUFFIX, codes_to_table, rows_to_column, write_tables
 from bodysmith.generators.generator import BLOCK, Generator
 from bodysmith.store.stage import Stage
 from bodysmith.study.arms import Arm
 from bodysmith.study.run import Run
 from bodysmith.verifier.table import verdicts_to_columns
 
-SHARDS = 4  # hold a pool of the stated size; any more hold only what was accepted
+SHARDS = 4  # that a pool of the stated size is cut into, unless it is small or its verifier slow
 
 
 @dataclass(frozen=True)
@@ -32,27 +32,36 @@ class ArmPool:
         return int(getattr(self.run.settings.pools, self.arm.pool))
 
     @property
+    def shards(self) -> int:
+        """How many hold the raw samples. Any more hold only what was accepted."""
+        return -(-self.size // (self._blocks * BLOCK))
+
+    @property
     def most_shards(self) -> int:
         pools = self.run.settings.pools
-        return SHARDS * (pools.overdraw if self.arm.network else pools.proposal_overdraw)
+        return self.shards * (pools.overdraw if self.arm.network or self.arm.space else pools.proposal_overdraw)
 
     def write_shard(self, generator: Generator, shard: int) -> None:
-        blocks = -(-self.size // (SHARDS * BLOCK))
-        drawn = [generator.draw(self.run.seed, shard * blocks + block) for block in range(blocks)]
-        ids, codes = (np.concatenate(part) for part in zip(*drawn, strict=True))
-        verdicts = self.run.verifier.judge_codes(generator.space, codes)
-        table = codes_to_table(ids, codes, generator.space.fingerprint, verdicts_to_columns(verdicts))
-        write_tables(self.stage.shard(shard, SUFFIX), [table if shard < SHARDS else table.filter(verdicts.accepted)])
+        drawn = [generator.draw(self.run.seed, shard * self._blocks + block) for block in range(self._blocks)]
+        ids, codes = (np.concatenate(part)[: self.size] for part in zip(*drawn, strict=True))
+        features = self.run.verifier.code_features(generator.space, codes)
+        verdicts = self.run.verifier.calibration.judge(features)
+        columns = verdicts_to_columns(verdicts) | {"features": rows_to_column(features)}
+        table = codes_to_table(ids, codes, generator.space.fingerprint, columns)
+        write_tables(
+            self.stage.shard(shard, SUFFIX), [table if shard < self.shards else table.filter(verdicts.accepted)]
+        )
 
-    def read_shard(self, shard: int) -> tuple[Floats, Bools]:
-        """Its codes, and which were accepted."""
+    def read_shard(self, shard: int, column: str = "code") -> tuple[Floats, Bools]:
+        """Its codes or its features, and which were accepted."""
         with self.stage.shard(shard, SUFFIX).reader() as stream:
-            table = pq.ParquetFile(stream).read(["code", "accepted"], use_threads=False)
-        codes = table["code"].combine_chunks().flatten().to_numpy().reshape(-1, table["code"].type.list_size)
-        return codes, table["accepted"].to_numpy().astype(bool)
+            table = pq.ParquetFile(stream).read([column, "accepted"], use_threads=False)
+        rows = table[column].combine_chunks().flatten().to_numpy().reshape(-1, table[column].type.list_size)
+        return rows, table["accepted"].to_numpy().astype(bool)
 
-    def raw(self) -> Floats:
-        return np.concatenate([self.read_shard(shard)[0] for shard in range(SHARDS)])[: self.size]
+    def raw(self, column: str = "code") -> Floats:
+        """The `code` or the `features` of every raw sample."""
+        return np.concatenate([self.read_shard(shard, column)[0] for shard in range(self.shards)])[: self.size]
 
     def accepted(self, count: int) -> Floats:
         """The first `count` accepted codes, or all there are. Samples are independent, so the draw is uniform."""
@@ -60,3 +69,8 @@ class ArmPool:
 
     def _shards(self) -> Iterator[tuple[Floats, Bools]]:
         return map(self.read_shard, range(self.stage.summary()["shards"]))
+
+    @property
+    def _blocks(self) -> int:
+        """In a shard."""
+        return 1 if self.run.settings.verifier.volumes == "hulls" else -(-self.size // (SHARDS * BLOCK))

@@ -12,9 +12,12 @@ from bodysmith.body.rig import Rig
 from bodysmith.errors import InputError
 from bodysmith.generators.generator import Generator, read_model
 from bodysmith.geometry.bodies import Bodies, codes_to_bodies
-from bodysmith.geometry.space import Space
+from bodysmith.geometry.intersection import Intersector, build_intersector
+from bodysmith.geometry.space import Codec, Space
 from bodysmith.metrics.likeness import Scored
+from bodysmith.metrics.scores import HELD_OUT_BODIES, Reference
 from bodysmith.metrics.strain import Strain
+from bodysmith.plugins import NO_PLUGIN, Plugin, read_plugin
 from bodysmith.settings import Settings, override
 from bodysmith.shape.pca import Pca
 from bodysmith.store.bodies import open_bodies
@@ -22,8 +25,10 @@ from bodysmith.store.location import PARTIAL_PREFIX, Location, PathLike
 from bodysmith.store.ownership import read_marker
 from bodysmith.store.records import read_record
 from bodysmith.store.stage import Stage
+from bodysmith.study.arms import JADE, Arm, find_arm
 from bodysmith.study.kinds import load_sampler, load_space
-from bodysmith.verifier.verifier import Verifier
+from bodysmith.verifier.verdicts import Calibration
+from bodysmith.verifier.verifier import Geometry, Verifier
 
 KIND = "run"
 INDEX = "run.json"
@@ -40,10 +45,11 @@ class Run:
     seed: int
     synthetic: bool  # whether its bodies are the sample set
     stages: dict[str, str]  # name to fingerprint
+    plugin: Plugin = NO_PLUGIN
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers are sent the folder's address, not what has been read from it."""
-        return Run, (self.folder, self.settings, self.seed, self.synthetic, self.stages)
+        return Run, (self.folder, self.settings, self.seed, self.synthetic, self.stages, self.plugin)
 
     def __hash__(self) -> int:
         return hash((self.folder.path, *self.stages.values()))
@@ -87,7 +93,26 @@ class Run:
 
     @cached_property
     def verifier(self) -> Verifier:
-        return read_record(self.stage("verifier").folder / "verifier.npz", Verifier)
+        folder, hulls = self.stage("verifier").folder, None
+        if self.settings.verifier.volumes == "hulls":
+            from bodysmith.verifier.hulls import Hulls  # libigl and scipy are slow to load
+
+            hulls = read_record(folder / "hulls.npz", Hulls)
+        calibration = read_record(folder / "calibration.npz", Calibration)
+        own = tuple(self.plugin.features[name] for name in calibration.own)
+        return Verifier(read_record(folder / "geometry.npz", Geometry), hulls, own, calibration=calibration)
+
+    @cached_property
+    def intersector(self) -> Intersector:
+        return build_intersector(self.rig.faces, self.rig.rest)
+
+    @cached_property
+    def reference(self) -> Reference:
+        held_out = self.score_bodies(self.held_out.spread(HELD_OUT_BODIES))
+        return Reference(self.real, held_out, self.space.template, self.strain, self.intersector)
+
+    def arm(self, name: str) -> Arm:
+        return find_arm(self.check_arm(name))
 
     def check_arm(self, arm: str) -> str:
         if arm not in self.arms:
@@ -96,16 +121,22 @@ class Run:
 
     def is_neural(self, arm: str) -> bool:
         """Whether drawing from it gains from a GPU."""
-        return bool(self.stage(f"model-{arm}").summary()["kind"] != "gaussians")
+        return bool(self.arm(arm).network)
 
     def generator(self, arm: str, device: str = "cpu") -> Generator:
         model = read_model(self.stage(f"model-{arm}"))
         return Generator(self.arm_space(arm, device), load_sampler(model, device))
 
     def arm_space(self, arm: str, device: str = "cpu") -> Space:
-        """The arm's own space if the run has a stage for one, and otherwise the global PCA."""
-        name = f"space-{arm}"
-        return load_space(read_model(self.stage(name)), self.rig, device) if name in self.stages else self.space
+        """The arm's own space if it has one, and otherwise the global PCA."""
+        name = self.arm(arm).space
+        if name and (name, device) not in self._spaces:
+            self._spaces[name, device] = load_space(read_model(self.stage(f"space-{name}")), self, device)
+        return self._spaces[name, device] if name else self.space
+
+    @cached_property
+    def _spaces(self) -> dict[tuple[str, str], Space]:
+        return {}
 
     def stamped_space(self, stamp: str | None, pool: Location) -> Space:
         """The space of a pool's codes. No stamp means global PCA scores."""
@@ -127,8 +158,8 @@ class Run:
 
     def projected(self, space: Space) -> Scored:
         """The training bodies as a space reconstructs them, which it does only for those that are read."""
-        if space is self.space:
-            return self.score_codes(space, self.real.scores)
+        if space is self.space or not isinstance(space, Codec):
+            return self.score_codes(self.space, self.real.scores)
         rebuilt = replace(self.bodies, read=lambda rows: space.decode(space.encode(self.bodies.read(rows))))
         return Scored(rebuilt, self.real.scores)
 
@@ -138,17 +169,18 @@ def check_replaces(run: Run) -> None:
     if not (run.arms and (run.folder / INDEX).is_file()):
         return
     earlier = load_run_at(run.folder)
-    if not set(earlier.arms) & set(run.arms):
+    if (JADE.name in earlier.arms) != (JADE.name in run.arms):
         raise InputError(f"{run.folder}: holds another job's run ({', '.join(earlier.arms)}); choose another folder")
     if run.synthetic and not earlier.synthetic:
         raise InputError(f"{run.folder}: holds a run on your own data; name the data, or choose another folder")
 
 
-def save_run(run: Run) -> None:
+def save_run(run: Run, *repeats: Run) -> None:
     """Makes these stages the folder's run, and then deletes those of earlier settings or data."""
-    index = {"seed": run.seed, "synthetic": run.synthetic, "settings": asdict(run.settings)}
-    (run.folder / INDEX).write_json(index | {"stages": run.stages})
-    current = {run.stage(name).folder.name for name in run.stages}
+    index = {"seed": run.seed, "synthetic": run.synthetic, "settings": asdict(run.settings), "stages": run.stages}
+    plugin = {"name": run.plugin.name, "fingerprint": run.plugin.fingerprint} if run.plugin.name else None
+    (run.folder / INDEX).write_json(index | {"plugin": plugin, "repeats": {each.seed: each.stages for each in repeats}})
+    current = {each.stage(name).folder.name for each in (run, *repeats) for name in each.stages}
     for name in (run.folder / "stages").names():
         if name in current:
             (run.folder / "stages" / name).remove_matching(rf"{PARTIAL_PREFIX}\w+")
@@ -156,8 +188,16 @@ def save_run(run: Run) -> None:
             (run.folder / "stages" / name).remove()
 
 
-def load_run(where: PathLike) -> Run:
-    return load_run_at(Location.of(where))
+def load_run(where: PathLike, plugin: PathLike | None = None) -> Run:
+    """A run that was made with a plug-in needs the same file, wherever it uses that code."""
+    run = load_run_at(Location.of(where))
+    if plugin is None:
+        return run
+    given = read_plugin(plugin)
+    if given.fingerprint != run.plugin.fingerprint:
+        made = f"another version of {run.plugin.name}" if run.plugin.name else "no plug-in"
+        raise InputError(f"{plugin}: {run.folder} was made with {made}")
+    return replace(run, plugin=given)
 
 
 def load_run_at(folder: Location) -> Run:
@@ -169,6 +209,7 @@ def load_run_at(folder: Location) -> Run:
     try:
         index = (folder / INDEX).read_json()
         settings = override(Settings(), index["settings"])
-        return Run(folder, settings, index["seed"], index["synthetic"], index["stages"])
+        plugin = Plugin(**index["plugin"], source=None) if index["plugin"] else NO_PLUGIN
+        return Run(folder, settings, index["seed"], index["synthetic"], index["stages"], plugin)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / INDEX}: is damaged ({error}); delete it and run the job again") from error

@@ -4,32 +4,46 @@ from dataclasses import replace
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints
+from bodysmith.arrays import Arrays, Floats, Ints
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.geometry.space import Space
 from bodysmith.metrics.likeness import Scored, copy_rate_between_takes, find_duplicates
-from bodysmith.metrics.scores import STRAIN_BODIES, Figures, acceptance_figures, sample_figures
+from bodysmith.metrics.scores import Figures, acceptance_figures, sample_figures
+from bodysmith.metrics.splits import split_table
 from bodysmith.metrics.survey import survey
 from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
+from bodysmith.verifier.features import FEATURES
+
+KEPT = "kept.npz"  # in a score stage, for the report
 
 
-def score_real(run: Run) -> Figures:
+def write_real_score(run: Run) -> None:
     projected = run.verifier.judge_codes(run.space, run.real.scores)
-    rows = np.random.default_rng(0).permutation(len(run.bodies))[: run.settings.pools.scored]
-    some = run.real.select(np.sort(rows))
-    figures = _judge_real(run, run.bodies) | {
+    rows = np.sort(np.random.default_rng(0).permutation(len(run.bodies))[: run.settings.pools.scored])
+    some, features = run.real.select(rows), run.verifier.body_features(run.bodies)
+    figures = _judge_real(run, run.bodies, features) | {
         "acceptance_projected": float(projected.accepted.mean()),
         "copy_rate": copy_rate_between_takes(some, run.score_codes(run.space, some.scores)),
         "duplicate_rate": float(find_duplicates(some).mean()),
+        **run.reference.held_out_figures(None),
+        "splits": split_table(run.real.scores),
     }
-    return figures | ({"held_out": _judge_real(run, run.held_out)} if len(run.held_out) else {})
+    if len(run.held_out):
+        figures["held_out"] = _judge_real(run, run.held_out, run.verifier.body_features(run.held_out))
+    _finish(run, "real", figures, {"features": features[rows]})
 
 
-def score_arm(pool: ArmPool) -> Figures:
+def write_arm_score(pool: ArmPool) -> None:
     run, space = pool.run, pool.run.arm_space(pool.arm.name)
-    counts = count_by_both_rules(run, run.verifier.code_features(space, pool.raw()))
-    return pool_figures(run, counts, run.score_codes(space, pool.accepted(run.settings.pools.scored)), space)
+    accepted = run.score_codes(space, pool.accepted(run.settings.pools.scored))
+    figures = pool_figures(run, count_by_both_rules(run, pool.raw("features")), accepted, space)
+    _finish(run, pool.arm.name, figures, {"scores": accepted.scores})
+
+
+def read_kept(run: Run, name: str) -> Arrays:
+    """For an arm, the global `scores` of its scored samples. For "real", the `features` of as many training bodies."""
+    return (run.stage(f"score-{name}").folder / KEPT).read_arrays()
 
 
 def score_bodies(run: Run, bodies: Bodies) -> Figures:
@@ -42,20 +56,26 @@ def score_bodies(run: Run, bodies: Bodies) -> Figures:
 
 def pool_figures(run: Run, counts: Ints, accepted: Scored, space: Space) -> Figures:
     """From `count_by_both_rules` of a raw pool in a space, and a uniform draw of its accepted samples."""
-    return sample_figures(counts[0], accepted, run.real, run.projected(space), run.strain) | _paper_rule(counts)
+    return sample_figures(counts[0], accepted, run.reference, run.projected(space)) | _paper_rule(counts)
 
 
 def count_by_both_rules(run: Run, features: Floats) -> Ints:
-    """`Verdicts.counts` (2, 4) under the run's rule, and under the paper's, which has no floors."""
+    """`Verdicts.counts` (2, stages + 1) under the run's rule, and under the paper's: its 12 features and no floors."""
     rule = run.verifier.calibration
-    return np.stack([each.judge(features).counts() for each in (rule, replace(rule, floors=0.0))])
+    twelve = np.where(np.arange(len(rule.mean)) < len(FEATURES), features, rule.mean) if len(rule.own) else features
+    return np.stack([rule.judge(features).counts(), replace(rule, floors=0.0).judge(twelve).counts()])
 
 
-def _judge_real(run: Run, bodies: Bodies) -> Figures:
-    counts = count_by_both_rules(run, run.verifier.body_features(bodies))
-    strain = run.strain.mean(bodies.spread(STRAIN_BODIES))
-    return acceptance_figures(counts[0]) | _paper_rule(counts) | {"edge_strain": strain}
+def _judge_real(run: Run, bodies: Bodies, features: Floats) -> Figures:
+    counts = count_by_both_rules(run, features)
+    return acceptance_figures(counts[0]) | _paper_rule(counts) | run.reference.surface_figures(bodies)
 
 
 def _paper_rule(counts: Ints) -> Figures:
     return {"acceptance_paper_rule": acceptance_figures(counts[1])["acceptance"]}
+
+
+def _finish(run: Run, name: str, figures: Figures, kept: Arrays) -> None:
+    stage = run.stage(f"score-{name}")
+    (stage.folder / KEPT).write_arrays(kept)
+    stage.finish(figures=figures)

@@ -1,22 +1,21 @@
 """A finished run's metrics.json."""
 
 from bodysmith.metrics.scores import Figures
-from bodysmith.study.arms import ARMS
+from bodysmith.study.repeats import over_seeds
 from bodysmith.study.run import Run
 from bodysmith.study.selection import choose_best, guard_limits, with_guards
 
 
-def summarise(run: Run) -> Figures:
+def summarise(run: Run, *repeats: Run) -> Figures:
+    """`repeats` are the same run with other seeds."""
     real = run.stage("score-real").summary()["figures"]
-    arms = {arm: with_guards(run.stage(f"score-{arm}").summary()["figures"], real) for arm in run.arms}
+    arms = {arm: over_seeds([_arm_figures(each, arm, real) for each in (run, *repeats)]) for arm in run.arms}
     best, notes = choose_best(arms, run.settings.pools.scored)
     wanted = run.settings.pools.augmentation
-    for arm in (arm for arm in ARMS if arm.source and arm.name in arms):
-        added = arms[arm.name]["augmented_with"] = run.stage(f"model-{arm.name}").summary()["augmented_with"]
-        if added < wanted:
-            notes.append(
-                f"{arm.name} trained on {added:,} accepted {arm.source} samples, not {wanted:,}: too few passed."
-            )
+    for name, arm in arms.items():
+        if arm.get("augmented_with", wanted) < wanted:
+            added, source = arm["augmented_with"], run.arm(name).source
+            notes.append(f"{name} trained on {added:,} {source} samples, not {wanted:,}: too few passed.")
     data: Figures = {
         "synthetic": run.synthetic,
         "bodies": len(run.bodies),
@@ -33,8 +32,17 @@ def summarise(run: Run) -> Figures:
     return {
         "best": best,
         "notes": notes,
+        "seeds": [each.seed for each in (run, *repeats)],
+        "controls": [name for name in arms if run.arm(name).control],
         "data": data,
         "limits": guard_limits(real),
         "real": real,
         "arms": arms,
     }
+
+
+def _arm_figures(run: Run, arm: str, real: Figures) -> Figures:
+    figures = with_guards(run.stage(f"score-{arm}").summary()["figures"], real)
+    if run.arm(arm).source:
+        figures["augmented_with"] = run.stage(f"model-{arm}").summary()["augmented_with"]
+    return figures

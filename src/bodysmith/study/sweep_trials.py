@@ -14,17 +14,15 @@ from bodysmith.errors import InputError
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.metrics.diversity import average_pairwise_distance, rooted_joints
 from bodysmith.metrics.held_out import NEAREST_AMONG, nearest_sample
-from bodysmith.metrics.likeness import Scored, find_copies
+from bodysmith.metrics.likeness import find_copies
 from bodysmith.metrics.scores import Figures
 from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location
 from bodysmith.store.stage import Stage
-from bodysmith.study.arms import ARMS
 from bodysmith.study.jade_evaluation import JADE, REFERENCE_BODIES, at_most, draw_scored
 from bodysmith.study.jade_evaluation_figures import autoencoder_figures, population_figures
 from bodysmith.study.jade_training import MODEL, SPACE, jade_run, open_space
 from bodysmith.study.plan import plan_reference, plan_stages
-from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
 from bodysmith.study.split import split_bodies
 from bodysmith.study.summary import summarise
@@ -108,7 +106,7 @@ def jade_figures(rung: Rung, device: str) -> Figures:
     many = draw_scored(run, generator, NEAREST_AMONG, run.seed)
     some = many.select(np.arange(SAMPLES))
     samples = population_figures(run, some.bodies)
-    samples["nearest_mm"] = _nearest(run, many)
+    samples["nearest_mm"] = nearest_sample(run.score_bodies(_validation(run)), many)
     real = np.concatenate([rooted_joints(run.rig, block) for block in run.bodies.spread(REFERENCE_BODIES).blocks()])
     samples["apd_gap_percent"] = abs(samples["apd_cm"] / average_pairwise_distance(real) - 100)
     samples["copy_rate"] = float(find_copies(some, run.projected(generator.space), run.real).mean())
@@ -117,14 +115,13 @@ def jade_figures(rung: Rung, device: str) -> Figures:
 
 def augment_figures(rung: Rung) -> Figures:
     """Of the best arm, as `augment` would choose it."""
-    run, metrics = rung.run, summarise(rung.run)
-    arm = next(arm for arm in ARMS if arm.name == metrics["best"])
-    codes = ArmPool(run, arm).accepted(min(NEAREST_AMONG, run.settings.pools.scored))
-    figures = metrics["arms"][arm.name] | {
-        "nearest_mm": _nearest(run, run.score_codes(run.arm_space(arm.name), codes)) if len(codes) else None,
+    metrics = summarise(rung.run)
+    best = metrics["arms"][metrics["best"]]
+    figures = best | {
+        "nearest_mm": best["held_out_mm"],
         "validation_acceptance": metrics["real"]["held_out"]["acceptance"],
     }
-    return {"arm": arm.name} | {name: figures[name] for name in AUGMENT_FIGURES}
+    return {"arm": metrics["best"]} | {name: figures[name] for name in AUGMENT_FIGURES}
 
 
 def cost(sweep: Sweep, figures: Figures) -> float:
@@ -137,10 +134,6 @@ def cost(sweep: Sweep, figures: Figures) -> float:
 
 def _validation(run: Run) -> Bodies:
     return at_most(run.held_out, VALIDATION_BODIES, run.seed)
-
-
-def _nearest(run: Run, samples: Scored) -> float:
-    return nearest_sample(run.score_bodies(_validation(run)), samples)
 
 
 def _stage(folder: Location, kind: str, inputs: object) -> Stage:

@@ -5,21 +5,35 @@ import numpy as np
 from bodysmith.arrays import Floats
 from bodysmith.generators.generator import write_model
 from bodysmith.learning.checkpoints import Checkpoints
-from bodysmith.study.arms import ARMS, Arm
+from bodysmith.settings import Epochs
+from bodysmith.study.arms import Arm
 from bodysmith.study.kinds import network_type
 from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
 
 
+def source_codes(run: Run, arm: Arm) -> Floats:
+    """The samples that join the real bodies, in their own arm's space."""
+    if not arm.source:
+        return run.real.scores[:0]
+    pool, count = ArmPool(run, run.arm(arm.source)), run.settings.pools.augmentation
+    return pool.accepted(count) if arm.screened else pool.raw()[:count]
+
+
+def schedule_of(run: Run, arm: Arm) -> Epochs:
+    settings: Epochs = getattr(run.settings, arm.network or "")
+    return settings.for_rows(len(run.bodies) + len(source_codes(run, arm)))
+
+
 def training_codes(run: Run, arm: Arm) -> Floats:
-    """The real scores, and the accepted samples of the arm's source."""
-    sources = [ArmPool(run, each) for each in ARMS if each.name == arm.source]
-    return np.concatenate([run.real.scores, *(pool.accepted(run.settings.pools.augmentation) for pool in sources)])
+    """The real scores, and those of the source's samples."""
+    added = run.score_codes(run.arm_space(arm.source or arm.name), source_codes(run, arm)).scores
+    return np.concatenate([run.real.scores, added])
 
 
 def train_arm(run: Run, arm: Arm, device: str, checkpoints: Checkpoints) -> None:
-    assert arm.network
-    codes, settings = training_codes(run, arm), getattr(run.settings, arm.network)
-    fit = network_type(arm.network).fit
-    model, losses = fit(settings.for_rows(len(codes)), codes, run.seed, device, checkpoints.state(), checkpoints.report)
-    write_model(checkpoints.stage, model, losses=losses, augmented_with=len(codes) - len(run.real.scores))
+    codes, schedule = training_codes(run, arm), schedule_of(run, arm)
+    model, curves = network_type(schedule.kind).fit(
+        schedule, codes, run.seed, device, checkpoints.state(), checkpoints.report
+    )
+    write_model(checkpoints.stage, model, **curves, augmented_with=len(codes) - len(run.bodies))

@@ -10,6 +10,7 @@ from bodysmith.body.skeleton import Joint as J
 from bodysmith.geometry.caps import Caps, cap_parts
 
 STAGES = ("length", "volume", "area")
+OWN_STAGE = "plugin"  # follows them, if the user has added features
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,13 @@ def mesh_features(rig: Rig, segments: Caps, vertices: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def proportions(lengths: Floats, volumes: Floats) -> Floats:
+def proportions(lengths: Floats, volumes: Floats, scaled: bool = False) -> Floats:
     """Features (n, 12) from the lengths (10, n) of BONES and the volumes (7, n) of SEGMENTS."""
     left_arm, right_arm, left_leg, right_leg, trunk = lengths[0::2] + lengths[1::2]
     left_arm_volume, right_arm_volume = volumes[0:4:2] + volumes[1:4:2]
     left_leg_volume, right_leg_volume, head_volume = volumes[4:]
     # The paper scales every body to one height before taking areas. Leg plus trunk does so in any pose.
-    stature = (left_leg + right_leg) / 2 + trunk
+    stature = 1 if scaled else (left_leg + right_leg) / 2 + trunk
     return np.stack(
         [
             left_arm / right_arm,

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bodysmith.arrays import Ints
+from bodysmith.arrays import Ints, Strings
 from bodysmith.store.location import Location
-from bodysmith.verifier.features import FEATURES, STAGES
 from bodysmith.verifier.verdicts import Verdicts
 
 
@@ -18,15 +17,19 @@ def verdicts_to_columns(verdicts: Verdicts) -> dict[str, Any]:
     stage = pa.array(verdicts.stage, mask=verdicts.accepted)
     return {
         "accepted": verdicts.accepted,
-        "stage": pa.DictionaryArray.from_arrays(stage, list(STAGES)),
-        "feature": pa.DictionaryArray.from_arrays(verdicts.feature, [feature.name for feature in FEATURES]),
+        "stage": pa.DictionaryArray.from_arrays(stage, list(verdicts.stages)),
+        "feature": pa.DictionaryArray.from_arrays(verdicts.feature, list(verdicts.features)),
         "z": verdicts.z,
     }
 
 
-def count_verdicts(files: Iterable[Location]) -> Ints:
+def verdicts_to_words(verdicts: Verdicts) -> Strings:
+    return np.array([*(f"rejected: {stage}" for stage in verdicts.stages), "accepted"])[verdicts.stage]
+
+
+def count_verdicts(files: Iterable[Location], stages: Iterable[str]) -> Ints:
     """`Verdicts.counts` over Parquet files of those columns."""
-    counts = dict.fromkeys((None, *STAGES), 0)
+    counts = dict.fromkeys((None, *stages), 0)
     for file in files:
         with file.reader() as stream:
             for entry in pq.ParquetFile(stream).read(["stage"])["stage"].value_counts().to_pylist():
