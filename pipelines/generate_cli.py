@@ -21,6 +21,7 @@ from bodysmith.pipelines import options
 @click.option("--skeleton", metavar="DATA", help="For a JADE model: bodies whose joints the new ones take in turn.")
 @click.option("--anatomy", is_flag=True, help="Also write joints and part labels.")
 @options.seed
+@options.plugin
 @options.overwrite
 @options.address
 @options.config
@@ -33,6 +34,7 @@ def generate(**chosen: Any) -> None:
 @click.argument("run")
 @click.argument("pool")
 @options.out("The folder for the verdicts, as Parquet.")
+@options.plugin
 @options.reading
 @options.address
 @options.config
