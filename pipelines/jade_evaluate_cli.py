@@ -41,10 +41,11 @@ def evaluate(model: str, data: tuple[str, ...], **chosen: Any) -> None:
     DATA are bodies to evaluate on, in the model's connectivity. With none, one of the model's own splits is used.
     """
     figures = pipelines.jade_evaluate(model, *data, **chosen)
-    from bodysmith.report.jade_tables import evaluation_grids, print_grid
+    from bodysmith.report.jade_tables import evaluation_sheets
+    from bodysmith.report.sheets import print_sheet
 
-    for grid in evaluation_grids(figures):
-        print_grid(grid)
+    for sheet in evaluation_sheets(figures):
+        print_sheet(sheet)
     kind = (
         "The bodies are the synthetic sample set."
         if figures["synthetic"]

@@ -1,17 +1,16 @@
 """The page of `jade evaluate`. Unlike a run's report, it shows the evaluated people."""
 
-import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import jinja2
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints
 from bodysmith.geometry.bodies import Bodies
 from bodysmith.metrics.scores import Figures
-from bodysmith.report.jade_tables import evaluation_grids
+from bodysmith.report.jade_tables import evaluation_sheets
 from bodysmith.report.render import pixels_to_png, render
+from bodysmith.report.templates import render_page
 from bodysmith.study.jade_evaluation_figures import vertex_errors
 
 MAPS, STEPS, SAMPLES = 6, 7, 8  # pictures in a row
@@ -21,7 +20,7 @@ SCALE = np.array([(0.80, 0.86, 0.95), (0.25, 0.75, 0.70), (0.98, 0.85, 0.20), (0
 
 @dataclass(frozen=True)
 class Picture:
-    png: str  # base64
+    png: bytes
     caption: str
 
 
@@ -43,12 +42,11 @@ def evaluation_page(
             for body, errors in zip(vertices, vertex_errors(vertices, shown), strict=True)
         ]
     drawn = {method: bodies.read(np.arange(min(SAMPLES, len(bodies)))) for method, bodies in samples.items()}
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("bodysmith.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return pages.get_template("jade_evaluation.html").render(
+    return render_page(
+        "bodysmith.report",
+        "jade_evaluation.html",
         figures=figures,
-        grids=evaluation_grids(figures),
+        sheets=evaluation_sheets(figures),
         scale=[f"#{bytes((255 * colour).astype(np.uint8)).hex()}" for colour in SCALE],
         worst=WORST_MM,
         maps=maps,
@@ -64,4 +62,4 @@ def error_colours(errors: Floats) -> Floats:
 
 def _picture(vertices: Floats, faces: Ints, caption: str = "", colours: Floats | None = None) -> Picture:
     pixels = render(vertices, faces, colours, turn=20, size=(240, 300))
-    return Picture(base64.b64encode(pixels_to_png(pixels)).decode(), caption)
+    return Picture(pixels_to_png(pixels), caption)

@@ -1,13 +1,9 @@
-"""The tables of `jade evaluate` as text cells, for the terminal and the page."""
+"""The tables of `jade evaluate`, for the terminal and the page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
 from bodysmith.metrics.scores import Figures
+from bodysmith.report.sheets import Cell, Sheet, number
 
 RECONSTRUCTION = (
     ("MPVPE, mm", "mpvpe_mm", ".2f"),
@@ -26,29 +22,13 @@ GENERATION = (
 )
 
 
-@dataclass(frozen=True)
-class Grid:
-    header: list[str]
-    rows: list[list[str]]  # each starts with its name
-
-
-def evaluation_grids(figures: Figures) -> tuple[Grid, Grid]:
+def evaluation_sheets(figures: Figures) -> tuple[Sheet, Sheet]:
     """Tables 1 and 2."""
-    return _grid(figures["reconstruction"], RECONSTRUCTION), _grid(figures["generation"], GENERATION)
+    return _sheet(figures["reconstruction"], RECONSTRUCTION), _sheet(figures["generation"], GENERATION)
 
 
-def print_grid(grid: Grid) -> None:
-    name, *others = grid.header
-    columns = Column(name, overflow="fold"), *(Column(title, justify="right", overflow="fold") for title in others)
-    table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True)
-    for row in grid.rows:
-        table.add_row(*row)
-    Console(highlight=False, markup=False, emoji=False).print(table)
-
-
-def _grid(methods: Mapping[str, Figures], columns: Sequence[tuple[str, str, str]]) -> Grid:
+def _sheet(methods: Mapping[str, Figures], columns: Sequence[tuple[str, str, str]]) -> Sheet:
     rows = [
-        [name, *("" if figures.get(key) is None else format(figures[key], form) for _, key, form in columns)]
-        for name, figures in methods.items()
+        [Cell(name), *(number(figures.get(key), form) for _, key, form in columns)] for name, figures in methods.items()
     ]
-    return Grid(["", *(title for title, _, _ in columns)], rows)
+    return Sheet(["", *(title for title, _, _ in columns)], rows)

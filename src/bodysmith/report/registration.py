@@ -1,8 +1,5 @@
 """Each scan's fit error and checkerboard picture. Unlike a run's report, this page shows real people."""
 
-import base64
-
-import jinja2
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints, Pixels, Strings
@@ -11,6 +8,7 @@ from bodysmith.body.rig import Rig
 from bodysmith.formats.table import columns_to_csv
 from bodysmith.registration.outcome import Outcome, outcomes_to_columns
 from bodysmith.report.render import pixels_to_png, render, tile
+from bodysmith.report.templates import render_page
 from bodysmith.store.location import Location
 
 PAGE, TABLE = "private.html", "scans.csv"
@@ -45,17 +43,10 @@ def write_registration_report(folder: Location, names: Strings, outcomes: list[O
     """Writes TABLE, in the scans' order, and PAGE, with the worst first."""
     (folder / TABLE).write(columns_to_csv(outcomes_to_columns(names, outcomes)).encode())
     scans = [
-        {"name": name, "status": each.status, "quality": each.quality, "png": _base64(each.picture)}
+        {"name": name, "status": each.status, "quality": each.quality, "png": each.picture.tobytes()}
         for name, each in sorted(zip(names, outcomes, strict=True), key=lambda pair: _rank(pair[1]))
     ]
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("bodysmith.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    (folder / PAGE).write(pages.get_template("registration.html").render(scans=scans).encode())
-
-
-def _base64(png: Pixels) -> str:
-    return base64.b64encode(png.tobytes()).decode()
+    (folder / PAGE).write(render_page("bodysmith.report", "registration.html", scans=scans).encode())
 
 
 def _rank(outcome: Outcome) -> tuple[bool, float]:

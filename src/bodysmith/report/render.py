@@ -1,6 +1,7 @@
 """Pictures of bodies, drawn without a display or a GPU."""
 
 import io
+import math
 from collections.abc import Sequence
 
 import numba
@@ -33,19 +34,19 @@ def render(
     cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
     rotation = np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
     points = vertices @ rotation
-    centre = (points.min(0) + points.max(0)) / 2
+    centre = np.array([(axis.min() + axis.max()) / 2 for axis in points.T])
 
     def to_screen(seen: Floats) -> Floats:
         return np.asarray((seen - centre) * [1, -1, 1] * (height / span) + [width / 2, height / 2, 0])
 
-    tint = np.asarray(CLAY if colours is None else colours)
+    tint, faces = np.asarray(CLAY if colours is None else colours), faces.astype(np.int64)
     shades = tint * (0.3 + 0.75 * np.clip(_vertex_normals(points, faces) @ LIGHT, 0, 1))[:, None]
-    canvas = _rasterise(to_screen(points), faces.astype(np.int64), shades, width, height)
+    canvas = _rasterise(to_screen(points), faces, 255 * shades, width, height)
     if dots is not None:
         rows, columns = np.ogrid[:height, :width]
         for x, y, _ in to_screen(dots @ rotation):
-            canvas[np.hypot(columns - x, rows - y) < height / 170] = (0.75, 0.05, 0.05)
-    return np.asarray(Image.fromarray((canvas.clip(0, 1) * 255).astype(np.uint8)).reduce(OVERSAMPLING))
+            canvas[np.hypot(columns - x, rows - y) < height / 170] = (191, 12, 12)
+    return np.asarray(Image.fromarray(canvas).reduce(OVERSAMPLING))
 
 
 def tile(pictures: Sequence[Pixels], columns: int) -> Pixels:
@@ -60,30 +61,39 @@ def pixels_to_png(pixels: Pixels) -> bytes:
     return buffer.getvalue()
 
 
+@numba.njit(cache=True, nogil=True)
 def _vertex_normals(points: Floats, faces: Ints) -> Floats:
-    a, b, c = points[faces].swapaxes(0, 1)
     normals = np.zeros_like(points)
-    np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
-    return np.asarray(normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30))
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        for axis, i, j in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+            part = (points[b, i] - points[a, i]) * (points[c, j] - points[a, j])
+            part -= (points[b, j] - points[a, j]) * (points[c, i] - points[a, i])
+            for corner in (a, b, c):
+                normals[corner, axis] += part
+    lengths: Floats = np.sqrt(normals[:, 0] ** 2 + normals[:, 1] ** 2 + normals[:, 2] ** 2)
+    return normals / np.maximum(lengths, 1e-30).reshape(-1, 1)
 
 
-@numba.njit(cache=True)
-def _rasterise(points: Floats, faces: Ints, shades: Floats, width: int, height: int) -> Floats:
-    canvas = np.ones((height, width, 3))
-    depths = np.full((height, width), -np.inf)
-    for a, b, c in faces:
-        (ax, ay, az), (bx, by, bz), (cx, cy, cz) = points[a], points[b], points[c]
+@numba.njit(cache=True, nogil=True)
+def _rasterise(points: Floats, faces: Ints, shades: Floats, width: int, height: int) -> Pixels:
+    canvas = np.full((height, width, 3), 255, np.uint8)
+    depths = np.full((height, width), -np.inf, np.float32)
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        ax, ay, bx, by, cx, cy = points[a, 0], points[a, 1], points[b, 0], points[b, 1], points[c, 0], points[c, 1]
         area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
         if not abs(area) > 0:
             continue
-        for y in range(max(0, int(min(ay, by, cy))), min(height, int(max(ay, by, cy)) + 1)):
-            for x in range(max(0, int(min(ax, bx, cx))), min(width, int(max(ax, bx, cx)) + 1)):
-                u = ((bx - x) * (cy - y) - (by - y) * (cx - x)) / area
-                v = ((cx - x) * (ay - y) - (cy - y) * (ax - x)) / area
+        scale = 1 / area
+        for y in range(max(0, math.ceil(min(ay, by, cy))), min(height, int(max(ay, by, cy)) + 1)):
+            for x in range(max(0, math.ceil(min(ax, bx, cx))), min(width, int(max(ax, bx, cx)) + 1)):
+                u = ((bx - x) * (cy - y) - (by - y) * (cx - x)) * scale
+                v = ((cx - x) * (ay - y) - (cy - y) * (ax - x)) * scale
                 w = 1 - u - v
-                depth = u * az + v * bz + w * cz
+                depth = u * points[a, 2] + v * points[b, 2] + w * points[c, 2]
                 if min(u, v, w) >= 0 and depth > depths[y, x]:
                     depths[y, x] = depth
-                    for channel in range(3):
-                        canvas[y, x, channel] = u * shades[a, channel] + v * shades[b, channel] + w * shades[c, channel]
+                    for rgb in range(3):
+                        canvas[y, x, rgb] = min(u * shades[a, rgb] + v * shades[b, rgb] + w * shades[c, rgb], 255)
     return canvas

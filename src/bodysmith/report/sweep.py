@@ -3,12 +3,12 @@
 import shlex
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from bodysmith.formats.table import columns_to_csv
 from bodysmith.metrics.scores import Figures
-from bodysmith.report.jade_tables import Grid, print_grid
+from bodysmith.report.sheets import Cell, Sheet, print_sheet
+from bodysmith.report.templates import render_page
 
 TABLE, PAGE, BEST = "trials.csv", "trials.html", "best.yaml"
 
@@ -37,15 +37,14 @@ def sweep_csv(results: Figures) -> str:
 
 
 def sweep_page(results: Figures) -> str:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("bodysmith.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
+    return render_page(
+        "bodysmith.report", "sweep.html", results=results, sheet=_sheet(sweep_columns(results)), best=BEST
     )
-    return pages.get_template("sweep.html").render(results=results, grid=_grid(sweep_columns(results)), best=BEST)
 
 
 def print_sweep(results: Figures, folder: str) -> None:
     shown = {"trial", "status", "rung", "cpu_seconds", *results["aim"].split()}
-    print_grid(_grid({name: cells for name, cells in sweep_columns(results).items() if name in shown}))
+    print_sheet(_sheet({name: cells for name, cells in sweep_columns(results).items() if name in shown}))
     best, folder = next(row for row in results["trials"] if row["trial"] == results["best"]), folder.rstrip("/")
     lines = [
         *(f"{row['trial']} failed: {row['error']}" for row in results["trials"] if row["error"]),
@@ -57,10 +56,11 @@ def print_sweep(results: Figures, folder: str) -> None:
     print("\n".join(lines))
 
 
-def _grid(columns: dict[str, list[Any]]) -> Grid:
+def _sheet(columns: dict[str, list[Any]]) -> Sheet:
     used = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
-    return Grid(list(used), [list(map(_text, row)) for row in zip(*used.values(), strict=True)])
+    return Sheet(list(used), list(zip(*([_cell(name, each) for each in used[name]] for name in used), strict=True)))
 
 
-def _text(cell: Any) -> str:
-    return "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+def _cell(column: str, value: Any) -> Cell:
+    text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    return Cell(text, failed=column == "status" and text.startswith("failed"))
