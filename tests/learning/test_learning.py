@@ -5,7 +5,7 @@ import torch
 from bodysmith.generators.diffusion import DiffusionNetwork
 from bodysmith.learning.epochs import shuffled_batches, split_rows
 from bodysmith.learning.loop import train
-from bodysmith.learning.samplers import karras_sigmas, sample_dpm_solver
+from bodysmith.learning.samplers import karras_sigmas, sample_dpm_solver, sample_flow
 from bodysmith.learning.validation import Validation
 from bodysmith.settings import Diffusion, Training
 
@@ -19,6 +19,21 @@ def test_the_sampler_follows_the_exact_flow_of_a_gaussian_to_second_order():
 
     assert error(24) < 0.03
     assert error(48) < error(24) / 3
+
+
+def test_the_few_step_sampler_follows_the_exact_flow_of_a_gaussian_to_second_order_too():
+    noise = torch.linspace(-2, 2, 9, dtype=torch.float64)[:, None]
+
+    def network(scaled, level):  # the best one, for a spread of a half
+        sigma = (4 * level).exp()
+        return scaled * (0.25 * (1 + sigma**2) / (0.25 + sigma**2) - 1) / sigma
+
+    def error(steps):
+        exact = 0.5 * noise / np.hypot(0.5 * np.cos(1.4), np.sin(1.4))
+        return float((sample_flow(network, noise, steps) - exact).abs().max())
+
+    assert error(10) < 0.02
+    assert error(80) < error(40) / 3.5
 
 
 @pytest.mark.parametrize("changes", [{}, {"validation": 0.2, "keep": "best", "batch": 8, "learning_rate": 0.05}])

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from bodysmith.generators.network import CodeNetwork
 from bodysmith.learning.edm import denoising_loss, precondition
-from bodysmith.learning.samplers import karras_sigmas, sample_dpm_solver
+from bodysmith.learning.samplers import sample_flow
 from bodysmith.settings import Diffusion
 
 FREQUENCIES = 8
@@ -38,7 +38,7 @@ class DiffusionNetwork(CodeNetwork):
         return denoising_loss(precondition(self), codes)
 
     def noise_to_codes(self, noise: Callable[[], Tensor]) -> Tensor:
-        return sample_dpm_solver(precondition(self), noise(), karras_sigmas(self.settings.sampler_steps))
+        return sample_flow(self, noise(), self.settings.sampler_steps)
 
 
 class _Block(nn.Module):

@@ -29,6 +29,26 @@ def sample_dpm_solver(denoise: Denoiser, noise: Tensor, sigmas: list[float]) -> 
     return clean
 
 
+def sample_flow(network: Denoiser, noise: Tensor, steps: int, top: float = 1.4, crowding: float = 1.5) -> Tensor:
+    """The same flow for whitened data in few calls, from the bare network inside `edm.precondition`.
+
+    Scaled to unit variance, and with arctan(sigma) as time, the flow's velocity is that network's output, which is
+    zero wherever the data look Gaussian. Each step is predicted by Adams-Bashforth, and corrected by the trapezium
+    rule once the next call is known.
+    """
+    angles = (top * np.linspace(1, 0, steps + 1) ** crowding).tolist()
+    x = guess = noise
+    before = slope = torch.zeros_like(noise)
+    for index, angle in enumerate(angles[:-1]):
+        velocity = network(guess, noise.new_full((1,) * noise.ndim, math.log(math.tan(angle)) / 4))
+        if index:
+            last = angles[index - 1] - angle
+            x, slope = x + last * (before + velocity) / 2, (velocity - before) / last
+        span, before = angle - angles[index + 1], velocity
+        guess = x + span * (velocity + span / 2 * slope)
+    return guess
+
+
 def sample_ddpm(predict: NoisePredictor, noise: Callable[[], Tensor]) -> Tensor:
     """Algorithm 2 of Ho and others (2020), with the posterior's variance and no clipping. `noise` draws unit noise."""
     x = noise()
