@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SLOW := tests/cluster tests/studies tests/browser
 TREE ?= build/tree
 
 .PHONY: install node validator demo test test-slow lint
@@ -34,10 +35,10 @@ tests/node_modules/gltf-validator: tests/package.json
 test test-slow: export OMP_NUM_THREADS = 1
 
 test: install validator
-	$(BIN)/pytest --ignore tests/cluster --ignore tests/browser
+	$(BIN)/pytest $(addprefix --ignore ,$(SLOW))
 
 test-slow: install
-	$(BIN)/pytest tests/cluster tests/browser
+	$(BIN)/pytest $(SLOW)
 
 # mypy and import-linter cannot follow setuptools' package-dir, so they read a copy laid out as installed.
 lint: install

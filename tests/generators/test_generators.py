@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import torch
 
 from bodysmith.generators.diffusion import DiffusionNetwork
 from bodysmith.generators.generator import Generator, read_model, write_model
 from bodysmith.generators.proposals import pcas_to_model
+from bodysmith.generators.unet import UNet
 from bodysmith.generators.vae import VaeNetwork
-from bodysmith.settings import Diffusion, Vae
+from bodysmith.settings import Diffusion, Vae, resolve
 from bodysmith.shape.pca import Pca
 from bodysmith.store.location import Location
 from bodysmith.store.stage import Stage
@@ -44,3 +46,18 @@ def test_a_stored_network_draws_a_curved_distribution_unclipped(tmp_path, networ
     np.testing.assert_allclose(drawn.std(0), codes.std(0), rtol=0.2)
     assert not np.array_equal(generator.draw(1, 1)[1], drawn)
     np.testing.assert_array_equal(generator.draw(0, 1)[1], drawn)
+
+
+@pytest.mark.parametrize("dimension", [3, 25, 40])
+def test_the_u_net_takes_any_number_of_scores(dimension):
+    network = UNet(Diffusion(width=4), dimension)
+    assert network(torch.randn(6, dimension), torch.tensor([7])).shape == (6, dimension)
+
+
+def test_the_papers_u_net_has_its_widths_and_its_1000_epochs():
+    settings = resolve("paper").diffusion
+    with torch.device("meta"):
+        network = UNet(settings, 25)
+    widths = {layer.out_channels for layer in network.modules() if isinstance(layer, torch.nn.Conv2d)}
+    assert (network.side, widths) == (5, {1, 128, 256, 512})
+    assert settings.for_rows(16_498).steps * 128 == pytest.approx(1000 * 0.8 * 16_498, abs=128)

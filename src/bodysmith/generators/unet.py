@@ -27,6 +27,7 @@ class UNet(CodeNetwork):
         self.bottleneck = _Block(2 * width, 4 * width)
         self.up = nn.ModuleList([_Block(6 * width, 2 * width), _Block(3 * width, width)])
         self.head = nn.Conv2d(width, 1, 1)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, codes: Tensor, steps: Tensor) -> Tensor:
         angles = steps[:, None] * torch.logspace(0, -4, EMBEDDING // 2, device=codes.device)
