@@ -61,7 +61,8 @@ def augment(
     def planned(arms: Sequence[Arm], seed: int) -> Run:
         return Run(folder, chosen, seed, not data, plan_stages(*contents, chosen, seed, arms, own), own)
 
-    finished = [arm.name for arm in offered if planned(offered, seed).stage(f"score-{arm.name}").done]
+    whole = planned(offered, seed)
+    finished = [name for name in whole.arms if whole.stage(f"score-{name}").done]
     wanted = with_sources(offered, [*(arm.name for arm in wanted), *finished])
     runs = [planned(wanted, seed + number) for number in range(seeds)]
     if is_slow(chosen):

@@ -21,24 +21,11 @@ def cli() -> None:
 
 
 @cli.command()
-@click.argument("data", nargs=-1)
 @options.out("The run folder. The same command again resumes it.", "RUN")
-@click.option(
-    "--preset",
-    default="default",
-    metavar="quick|default|paper",
-    help="quick is the same methods, small; paper takes days.",
-)
-@options.seed
 @click.option("--seeds", type=int, default=1, metavar="K", help="Repeat with K seeds, for means and intervals.")
-@click.option("--arm", "arms", multiple=True, help="Make only this arm and its source. Repeatable.")
+@click.option("--arm", "arms", multiple=True, metavar="NAME", help="Make only this arm and its source. Repeatable.")
 @options.plugin
-@click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting.")
-@options.settings
-@register_cli.template
-@options.reading
-@options.address
-@options.config
+@options.learning
 def augment(data: tuple[str, ...], **chosen: Any) -> None:
     """Learn from bodies or raw scans: the main job.
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from bodysmith import pipelines
-from bodysmith.pipelines import options, register_cli
+from bodysmith.pipelines import options
 from bodysmith.pipelines.jade_evaluate_cli import evaluate
 
 joint = click.option("--joint", required=True, metavar="NAME", help="Such as left_wrist, right_knee or head.")
@@ -28,16 +28,8 @@ jade.add_command(evaluate)
 
 
 @jade.command()
-@click.argument("data", nargs=-1)
 @options.out("The model's folder. The same command again resumes it.", "MODEL")
-@click.option("--preset", default="default", metavar="quick|default|paper", help="paper needs days on a GPU.")
-@options.seed
-@click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting.")
-@options.settings
-@register_cli.template
-@options.reading
-@options.address
-@options.config
+@options.learning
 def train(data: tuple[str, ...], **chosen: Any) -> None:
     """Fit the autoencoder, then both diffusions.
 

@@ -17,6 +17,11 @@ MESH_FORMATS = ("ply", "obj", "glb")
 
 seed = click.option("--seed", type=int, default=0, help="The same seed gives the same bodies.")
 plugin = click.option("--plugin", metavar="FILE", help="A Python file of your own generators and verifier features.")
+template = click.option(
+    "--template",
+    metavar="PATH",
+    help="The connectivity for scans: a run, a SMPL file, a body mesh, or the default, open-body.",
+)
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier bodies at --out.")
 
 
@@ -72,6 +77,20 @@ def config(command: Command) -> Command:
     )
 
 
+def learning(command: Command) -> Command:
+    """What every job that makes a run takes, besides --out."""
+    presets = "quick is the same methods, small; paper follows the paper, and takes days."
+    shared = (
+        click.argument("data", nargs=-1),
+        click.option("--preset", default="default", metavar="quick|default|paper", help=presets),
+        seed,
+        click.option("--hold-out", multiple=True, metavar="GLOB", help="People or takes to keep out of all fitting."),
+    )
+    for option in reversed((*shared, settings, template, reading, address, config)):
+        command = option(command)
+    return command
+
+
 def _load(context: click.Context, option: click.Parameter, file: str | None) -> None:
     if file is None:
         return
@@ -83,18 +102,22 @@ def _load(context: click.Context, option: click.Parameter, file: str | None) -> 
         raise InputError(f"{file}: is not valid YAML ({' '.join(str(error).split())})") from error
     if not isinstance(given, dict):
         raise InputError(f"{file}: must hold lines of the form `option: value`")
-    parameters = {each.name: each for each in context.command.params}
+    parameters = {
+        key.lstrip("-").replace("-", "_"): each
+        for each in context.command.params
+        for key in (each.name or "", *each.opts)
+    }
     context.default_map = {}
     for key, value in given.items():
-        name = key.replace("-", "_")
-        if name not in parameters:
+        if (parameter := parameters.get(key.replace("-", "_"))) is None:
             raise InputError(f"{file}: `{context.info_name}` has no option {key!r}")
+        name = parameter.name or ""
         if isinstance(value, dict) != (name == "settings"):
             raise InputError(f"{file}: {key} must {'not ' * isinstance(value, dict)}hold lines of `name: value`")
         if name == "settings":
             context.meta["settings"] = value
         else:
-            many = parameters[name].multiple or parameters[name].nargs == -1
+            many = parameter.multiple or parameter.nargs == -1
             if isinstance(value, list) and not many:
                 raise InputError(f"{file}: {key} takes one value, not a list")
             context.default_map[name] = [value] if many and isinstance(value, str) else value

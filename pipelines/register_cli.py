@@ -8,18 +8,12 @@ from bodysmith import pipelines
 from bodysmith.pipelines import options
 from bodysmith.registration.method import SPHERE_MAPS, STARTS, Method
 
-template = click.option(
-    "--template",
-    metavar="PATH",
-    help="The connectivity for scans: a run, a SMPL file, a body mesh, or the default, open-body.",
-)
-
 
 @click.command()
 @click.argument("scans", nargs=-1, required=True)
 @options.out("An .npz file, or a folder. Fit errors and pictures go to PATH.registration.", "PATH")
 @click.option("--format", type=click.Choice(options.MESH_FORMATS), help="Of a folder's files; ply by default.")
-@template
+@options.template
 @click.option("--keep-doubtful", is_flag=True, help="Also write the bodies whose fit is doubtful.")
 @click.option("--refine", is_flag=True, help="Descend on the SRNF distance from the articulated fit.")
 @click.option("--rounds", type=click.IntRange(0), default=0, help="Register again to the Frechet template this often.")
