@@ -76,6 +76,8 @@ def rate_make(
             with step(f"drawing from {name}", logged=False):
                 choices.append(choose_samples(source, name, count, max_draws, arm_seed(source, seed, name)))
         key, bodies = blind(source, choices, count, seed)
+        if again and key != read_key(folder):
+            raise InputError(f"{folder}: its page is missing, and this machine draws other bodies than its key lists")
         pictures = {}
         with step("rendering", len(bodies), logged=False) as show, ThreadPoolExecutor(os.cpu_count()) as pool:
             views = pool.map(partial(draw_views, faces=source.rig.faces), bodies.values())
@@ -83,8 +85,7 @@ def rate_make(
                 pictures[item] = picture
                 show(len(pictures))
         with claim_folder(folder, KIND, request, own=f"{KEY}|{PAGE}"):
-            if not again:
-                write_key(folder, key)
+            write_key(folder, key)
             (folder / PAGE).write(rating_page(key.study, pictures).encode())
     shown = os.fspath(out).rstrip("/")
     return Study(shown, f"{shown}/{PAGE}", len((folder / PAGE).read()), read_key(folder))

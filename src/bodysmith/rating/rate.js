@@ -37,8 +37,8 @@ function welcome() {
   $("welcome").hidden = false;
   $("rating").hidden = true;
   $("name").value = recall("last", "");
+  $("name").focus({ preventScroll: true });
   $("name").select();
-  $("name").focus();
   offer();
 }
 

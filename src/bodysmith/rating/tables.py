@@ -13,9 +13,11 @@ from bodysmith.rating.scoring import count_votes
 from bodysmith.rating.statistics import RESAMPLES
 from bodysmith.report.sheets import Cell, Sheet, number, print_sheet, sheet_to_csv, sheet_to_latex
 
+Rows = list[list[Cell | str]]
+
 SCORES = "scores"
 VERDICTS = ("accepted", "rejected")
-DETAILS = ("valid, %", "Wilson", "bootstrap")
+INTERVALS = ("Wilson", "bootstrap")
 SHARE = "Share of ratings that say valid (%), by the verifier's verdict"
 
 
@@ -41,7 +43,9 @@ def print_scores(scores: Figures, folder: str) -> None:
         for arm, row in _rows(scores)
         for verdict in VERDICTS
     ]
-    in_full = Sheet(["arm", "verdict", *DETAILS], details, "In full, with 95% intervals from resampling the raters.")
+    in_full = Sheet(
+        ["arm", "verdict", "valid", *INTERVALS], details, "In full, with 95% intervals from resampling the raters."
+    )
     for sheet in (table_2(scores), in_full, agreement_table(scores)):
         print(sheet.caption)
         print_sheet(sheet)
@@ -52,13 +56,16 @@ def table_2(scores: Figures) -> Sheet:
     def share(each: Figures) -> Cell:
         return Cell(_percent(each["rate"]), each["rate"], each["wilson"], _interval(each["wilson"]))
 
-    rows = [[arm, share(row["accepted"]), share(row["rejected"]), _gap(row)] for arm, row in _rows(scores)]
+    rows: Rows = [[arm, share(row["accepted"]), share(row["rejected"]), _gap(row)] for arm, row in _rows(scores)]
     return Sheet(["arm", *VERDICTS, "gap"], rows, f"{SHARE}, with 95% Wilson intervals.")
 
 
 def table_a3(scores: Figures) -> Sheet:
-    header = ["arm", *(f"{verdict}: {title}" for verdict in VERDICTS for title in DETAILS), "gap"]
-    rows = [[arm, *_details(row["accepted"]), *_details(row["rejected"]), _gap(row)] for arm, row in _rows(scores)]
+    """In the paper's layout, for LaTeX."""
+    header = ["arm", "accepted", *INTERVALS, "rejected", *INTERVALS, "gap"]
+    rows: Rows = [
+        [arm, *_details(row["accepted"]), *_details(row["rejected"]), _gap(row)] for arm, row in _rows(scores)
+    ]
     caption = (
         f"{SHARE}, with 95% Wilson intervals and 95% percentile intervals from {RESAMPLES:,} resamples of the raters. "
         "The gap is accepted less rejected, in percentage points."
@@ -68,7 +75,7 @@ def table_a3(scores: Figures) -> Sheet:
 
 def agreement_table(scores: Figures) -> Sheet:
     figures = scores["agreement"]
-    rows = [
+    rows: Rows = [
         ["raters", number(len(scores["raters"]), ",")],
         ["bodies", number(scores["items"], ",")],
         ["bodies with a majority", number(figures["decidable"], ",")],
