@@ -1,83 +1,84 @@
-"""report.html: one file that opens offline, and shows no real body or name."""
+"""A run's report. report.html, figures/ and tables/ hold no real body or name; private.html and private/ do."""
 
-import base64
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-import jinja2
-import numpy as np
-
-from bodysmith.arrays import Floats
-from bodysmith.geometry.bodies import Bodies
-from bodysmith.metrics.likeness import find_copies
 from bodysmith.metrics.scores import Figures
-from bodysmith.report.render import CLAY, pixels_to_png, render
-from bodysmith.report.table import COLUMNS, arm_rows
+from bodysmith.report import charts, galleries
+from bodysmith.report.plates import Plate, gallery_plate
+from bodysmith.report.privacy import MARGIN
+from bodysmith.report.samples import read_samples
+from bodysmith.report.sheets import sheet_to_csv, sheet_to_latex
+from bodysmith.report.tables import run_tables
+from bodysmith.report.templates import render_page
+from bodysmith.report.verdict import describe_arm, run_verdict
+from bodysmith.report.viewer import pack_meshes
 from bodysmith.study.run import REPORT, Run
-from bodysmith.verifier.features import FEATURES, STAGES
-from bodysmith.verifier.verdicts import Verdicts
+from bodysmith.study.selection import LEAST_ACCEPTANCE
 
-ACCEPTED_SHOWN = 12
-REJECTED_SHOWN = 6
-OFFENDING = (0.9, 0.45, 0.25)
-
-
-@dataclass(frozen=True)
-class Picture:
-    png: str  # base64
-    caption: str
+PRIVATE = "private.html"
+TURNING = 12  # bodies in the viewer
+Plates = Mapping[str, Plate | None]  # by the names of their files; None where the run has no such figure
 
 
 def write_report(run: Run, metrics: Figures) -> None:
-    (run.folder / REPORT).write(report_page(run, metrics).encode())
+    """Deletes an earlier report's figures that this one lacks, and no other file."""
+    for name, content in report_files(run, metrics).items():
+        (run.folder / name).remove() if content is None else (run.folder / name).write(content)
 
 
-def report_page(run: Run, metrics: Figures) -> str:
-    best = _new_samples(run, metrics["best"])
-    accepted = best.select(np.flatnonzero(_judge(run, best).accepted)[:ACCEPTED_SHOWN])
-    rejected = _rejected(run, best, metrics["best"])
-    if len(rejected) < REJECTED_SHOWN and len(run.arms) > 1:
-        worst = min(run.arms, key=lambda arm: (arm == metrics["best"], metrics["arms"][arm]["acceptance"]))
-        rejected += _rejected(run, _new_samples(run, worst), worst)
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("bodysmith.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    return pages.get_template("report.html").render(
+def report_files(run: Run, metrics: Figures) -> dict[str, bytes | None]:
+    """Every file that a report can have, by its path in the run's folder."""
+    best, stamp = metrics["best"], "Synthetic training bodies" * run.synthetic
+    samples = {arm: found for arm in run.arms if (found := read_samples(run, arm))}
+    novel = {arm: galleries.most_novel(run, arm, samples[arm]) for arm in sorted(samples, key=lambda arm: arm != best)}
+    modes = charts.map_modes(run) if "modes" in run.stages else None
+    turning = galleries.showcase(run, best, samples[best], TURNING) if best in samples else []
+    sheets = run_tables(metrics)
+    public: Plates = {
+        "figure-2": modes and charts.modes_chart(modes, stamp),
+        "figure-3": gallery_plate(galleries.outcomes(run, best), stamp),
+        "figure-4": charts.curves_chart(run, {arm: each.coverage for arm, each in samples.items()}, best, stamp),
+        "figure-5": gallery_plate({arm: [each.public] for arm, each in novel.items()}, stamp),
+        "features": charts.features_chart(run, best, stamp),
+        "training": charts.training_chart(run, best, stamp),
+    }
+    private = _private_plates(run, modes, novel)
+    page = render_page(
+        "bodysmith.report",
+        "report.html",
         metrics=metrics,
-        columns=[title for title, _, _ in COLUMNS],
-        rows=arm_rows(metrics),
-        stages=STAGES,
-        accepted=[_picture(accepted, row, "") for row in range(len(accepted))],
-        rejected=rejected[:REJECTED_SHOWN],
+        verdict=run_verdict(metrics),
+        about={arm: describe_arm(arm) for arm in run.arms},
+        sheets=sheets,
+        plates=public,
+        stills=galleries.draw_bodies([galleries.Shown(body) for body in turning[: galleries.ACROSS]], run.rig.faces),
+        meshes=turning and pack_meshes(turning, run.rig),
+        mapped=modes and len(modes.rows),
+        limit=run.verifier.calibration.limit,
+        least_acceptance=LEAST_ACCEPTANCE,
+        margin=round(1000 * MARGIN),
     )
+    return {
+        **_pdfs("figures", public),
+        **_pdfs("private", private),
+        **{f"tables/{name}.csv": sheet_to_csv(sheet).encode() for name, sheet in sheets.items()},
+        **{f"tables/{name}.tex": sheet_to_latex(sheet).encode() for name, sheet in sheets.items()},
+        PRIVATE: render_page("bodysmith.report", PRIVATE, plates=private, synthetic=run.synthetic).encode(),
+        REPORT: page.encode(),
+    }
 
 
-def _new_samples(run: Run, arm: str) -> Bodies:
-    """One block of samples, less any copies of training bodies."""
-    generator = run.generator(arm)
-    samples = run.score_codes(generator.space, generator.draw(run.seed, 0)[1])
-    return samples.bodies.select(np.flatnonzero(~find_copies(samples, run.projected(generator.space), run.real)))
+def _private_plates(run: Run, modes: charts.ModeMap | None, novel: Mapping[str, galleries.Novel]) -> Plates:
+    stamp = "Private: shows the training bodies or their names" + ", which are synthetic" * run.synthetic
+    people, takes = run.bodies.people, run.bodies.takes
+    by_take = modes and len(set(people[modes.rows])) < len(set(takes[modes.rows])) < len(modes.rows)
+    return {
+        "figure-2-people": modes and charts.labelled_chart(modes, people, "Training bodies by person", stamp),
+        "figure-2-takes": charts.labelled_chart(modes, takes, "Training bodies by take", stamp) if by_take else None,
+        "figure-2-modes": modes and gallery_plate(galleries.modal_shapes(run, modes.centres), stamp),
+        "figure-5": gallery_plate({arm: each.private for arm, each in novel.items()}, stamp),
+    }
 
 
-def _judge(run: Run, samples: Bodies) -> Verdicts:
-    return run.verifier.calibration.judge(run.verifier.body_features(samples))
-
-
-def _rejected(run: Run, samples: Bodies, arm: str) -> list[Picture]:
-    """Rejected samples from the mildest to the worst, with the offending parts coloured."""
-    verdicts = _judge(run, samples)
-    rows = np.flatnonzero(~verdicts.accepted)
-    rows = rows[np.argsort(np.abs(verdicts.z[rows]))]
-    pictures = []
-    for row in rows[np.linspace(0, len(rows) - 1, min(REJECTED_SHOWN, len(rows))).astype(int)]:
-        feature = FEATURES[verdicts.feature[row]]
-        colours = np.where(np.isin(run.rig.parts, feature.parts)[:, None], OFFENDING, CLAY)
-        caption = f"{feature.title}\nz = {verdicts.z[row]:+.1f}, {arm}"
-        pictures.append(_picture(samples, row, caption, colours))
-    return pictures
-
-
-def _picture(samples: Bodies, row: int, caption: str, colours: Floats | None = None) -> Picture:
-    pixels = render(samples.read(np.array([row]))[0], samples.faces, colours, turn=20, size=(260, 320))
-    return Picture(base64.b64encode(pixels_to_png(pixels)).decode(), caption)
+def _pdfs(folder: str, plates: Plates) -> dict[str, bytes | None]:
+    return {f"{folder}/{name}.pdf": plate.pdf if plate else None for name, plate in plates.items()}

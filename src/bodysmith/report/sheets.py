@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bodysmith.formats.table import columns_to_csv
 
+WIDTH = 100  # of a table that is printed to a file or a pipe
 LATEX = {
     **{mark: rf"\{mark}" for mark in "#$%&_{}"},
     **{mark: f"{{{mark}}}" for mark in "[]*"},  # after a row's \\ they would be read as its arguments
@@ -98,13 +99,15 @@ def print_sheet(sheet: Sheet) -> None:
 
     name, *others = sheet.header
     columns = Column(name, overflow="fold"), *(Column(title, justify="right", overflow="fold") for title in others)
-    table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
     for row in sheet.cells:
         texts = [Text("! " * cell.failed + cell.text, "red" if cell.failed else "bold" * cell.bold) for cell in row]
         table.add_row(*texts)
         if any(cell.reach for cell in row):
             table.add_row(*(cell.reach for cell in row), style="dim")
-    Console(highlight=False, markup=False, emoji=False).print(table)
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.width = console.width if console.is_terminal else max(console.width, WIDTH)
+    console.print("", table, "")
 
 
 def _latex_cell(cell: Cell) -> str:
