@@ -33,8 +33,8 @@ def bodysmith(label: str, *arguments: object) -> float:
 
 
 def pool(run: str, out: Path, candidates: int, workers: int) -> float:
-    options = "--arm", "gpca", "--candidates", candidates, "--address", "local", "--workers", workers, "--out", out
-    took = bodysmith(f"{candidates:,} candidates, {workers} workers", "generate", run, *options)
+    options = "--arm", "gpca", "--candidates", candidates, "--no-surface", "--address", "local", "--workers", workers
+    took = bodysmith(f"{candidates:,} candidates, {workers} workers", "generate", run, *options, "--out", out)
     shutil.rmtree(out)
     return took
 

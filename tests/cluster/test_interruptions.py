@@ -55,8 +55,8 @@ def test_augment_outlives_ctrl_c_a_kill_and_a_hang_up(run, run_folder, scans, ti
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_pool_is_finished_once_the_disk_has_room_again(run_folder, tmp_path):
-    arguments = run_folder, "--candidates", 1_000_000, "--arm", "dpca", "--out", tmp_path / "pool"
-    generate(run_folder, candidates=1_000_000, arm="dpca", out=tmp_path / "calm")
+    arguments = run_folder, "--candidates", 1_000_000, "--arm", "dpca", "--no-surface", "--out", tmp_path / "pool"
+    generate(run_folder, candidates=1_000_000, arm="dpca", surface=False, out=tmp_path / "calm")
     driver = start("generate", *arguments)
     wait_for(lambda: any(tmp_path.glob("pool/*.parquet")))
     resource.prlimit(driver.pid, resource.RLIMIT_FSIZE, (1000, 1000))

@@ -65,7 +65,7 @@ def test_distances_survive_a_lost_node(cluster, scans, tmp_path, monkeypatch):
 
 
 def test_a_pool_and_its_figures_do_not_depend_on_who_made_them(cluster, run_folder, tmp_path):
-    request = {"format": "parquet", "arm": "diffusion-dpca"}
+    request = {"format": "parquet", "arm": "diffusion-dpca", "surface": False}
     generate(run_folder, 4000, out=tmp_path / "here", **request)
     generate(run_folder, 4000, out=tmp_path / "there", address=cluster.address, **request)
     assert pq.read_table(tmp_path / "there").equals(pq.read_table(tmp_path / "here"))

@@ -47,11 +47,12 @@ def test_generated_bodies_all_pass_and_a_seed_repeats_them(run_folder, tmp_path)
     assert np.abs(b - c).max() > 0.01
 
 
-def test_a_generator_that_copies_the_training_bodies_gives_nothing(run, monkeypatch):
-    monkeypatch.setattr("bodysmith.study.drawing.PATIENCE", 1000)
+@pytest.mark.parametrize("screened", [True, False])
+def test_a_generator_that_copies_the_training_bodies_gives_nothing(run, monkeypatch, screened):
+    monkeypatch.setattr("bodysmith.study.drawing.LATE_PATIENCE", 50)
     copier = Generator(run.space, lambda rng, ids: run.real.scores[ids % 2])
     with pytest.raises(InputError, match="copied a training body"):
-        next(Source(run, copier, 0, screened=True).first(1))
+        list(Source(run, copier, 0, screened=screened).first(1))
 
 
 def test_evaluate_reproduces_an_arms_figures(run, run_folder, tmp_path):
@@ -106,8 +107,9 @@ def test_distances_writes_the_matrix_and_the_modes(run, scans, tmp_path):
 
 
 def test_a_pool_holds_the_same_rows_however_it_is_asked_for(run, run_folder, tmp_path):
-    made = generate(run_folder, 6000, out=tmp_path / "n", format="parquet", arm="dpca")
-    generate(run_folder, candidates=made.drawn, out=tmp_path / "candidates", arm="dpca")
+    made = generate(run_folder, 6000, out=tmp_path / "n", format="parquet", arm="dpca", surface=False)
+    again = generate(run_folder, candidates=made.drawn, out=tmp_path / "candidates", arm="dpca", surface=False)
+    assert (again.count, again.acceptance, again.dropped) == (6000, made.acceptance, made.dropped)
     pool = pq.read_table(tmp_path / "n")
     assert len(pool) == 6000 < made.drawn and len(list((tmp_path / "n").glob("*.parquet"))) > 1
     assert pool.equals(pq.read_table(tmp_path / "candidates"))
@@ -120,11 +122,11 @@ def test_a_pool_holds_the_same_rows_however_it_is_asked_for(run, run_folder, tmp
 
 
 def test_an_unfinished_pool_is_refused_until_it_is_resumed(run_folder, tmp_path):
-    generate(run_folder, candidates=12_000, out=tmp_path / "pool", arm="dpca")
+    generate(run_folder, candidates=12_000, out=tmp_path / "pool", arm="dpca", surface=False)
     whole = pq.read_table(tmp_path / "pool")
     for name in ("_manifest.json", "000001.parquet"):
         (tmp_path / "pool" / name).unlink()
     with pytest.raises(InputError, match="unfinished"):
         evaluate(run_folder, tmp_path / "pool")
-    generate(run_folder, candidates=12_000, out=tmp_path / "pool", arm="dpca")
+    generate(run_folder, candidates=12_000, out=tmp_path / "pool", arm="dpca", surface=False)
     assert pq.read_table(tmp_path / "pool").equals(whole)

@@ -1,7 +1,9 @@
 """Curves drawn on one body's skin, which then follow the skin of any body in its connectivity."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import numba
 import numpy as np
 
 from bodysmith.arrays import Bools, Floats, Ints
@@ -22,7 +24,12 @@ class Curve:
 
     def on(self, vertices: Floats) -> Floats:
         """The points (..., P, 3) on vertices (..., V, 3)."""
-        return np.asarray((self.shares[:, None] @ vertices[..., self.corners, :])[..., 0, :])
+        points = _blend(np.ascontiguousarray(vertices, np.float64).reshape(-1, *vertices.shape[-2:]), *self._plain)
+        return np.asarray(points.reshape(*vertices.shape[:-2], len(self.corners), 3))
+
+    @cached_property
+    def _plain(self) -> tuple[Ints, Floats]:
+        return np.ascontiguousarray(self.corners, np.uint32), np.ascontiguousarray(self.shares, np.float64)
 
 
 def section(edges: Ints, heights: Floats, region: Bools) -> Curve:
@@ -65,10 +72,35 @@ def calipers(axis: Floats) -> Floats:
 
 def girth(points: Floats, directions: Floats) -> Floats:
     """A taut tape round points (..., P, 3): by Cauchy's formula, pi times their mean width."""
-    reaches = points @ directions.T
-    return np.asarray(np.pi * (reaches.max(-2) - reaches.min(-2)).mean(-1))
+    rings = np.ascontiguousarray(points, np.float64).reshape(-1, *points.shape[-2:])
+    return np.asarray(np.pi * _mean_widths(rings, np.ascontiguousarray(directions.T)).reshape(points.shape[:-2]))
 
 
 def length(points: Floats) -> Floats:
     """Of the path through points (..., P, 3)."""
     return np.asarray(np.linalg.norm(np.diff(points, axis=-2), axis=-1).sum(-1))
+
+
+@numba.njit(cache=True)
+def _blend(vertices: Floats, corners: Ints, shares: Floats) -> Floats:
+    points = np.zeros((len(vertices), len(corners), 3))
+    for body in range(len(vertices)):
+        for point in range(len(corners)):
+            for corner in range(corners.shape[1]):
+                for axis in range(3):
+                    points[body, point, axis] += shares[point, corner] * vertices[body, corners[point, corner], axis]
+    return points
+
+
+@numba.njit(cache=True)
+def _mean_widths(rings: Floats, directions: Floats) -> Floats:
+    widths, (across, up, ahead) = np.empty(len(rings)), (directions[0], directions[1], directions[2])
+    for ring in range(len(rings)):
+        least, most = np.full(len(across), np.inf), np.full(len(across), -np.inf)
+        for x, y, z in rings[ring]:
+            for way in range(len(across)):
+                reach = x * across[way] + y * up[way] + z * ahead[way]
+                least[way] = reach if reach < least[way] else least[way]
+                most[way] = reach if reach > most[way] else most[way]
+        widths[ring] = (most - least).mean() if np.isfinite(rings[ring].sum()) else np.nan
+    return widths

@@ -1,5 +1,6 @@
 """Takes the pose out of a body, so that it is measured standing as its rig's rest body stands."""
 
+import numba
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints
@@ -21,7 +22,7 @@ class Stance:
         totals = np.cumsum((rig.skin_weights.T.astype(np.float64) ** 3 + 1e-12) * on_surface, axis=1)
         steps = (np.arange(MARKERS) + 0.5) / MARKERS
         self._markers = np.array([np.searchsorted(total, steps * total[-1]) for total in totals])
-        markers = rig.rest[self._markers]
+        markers = rig.rest[self._markers].astype(np.float64)
         self._rest_markers = (markers - markers.mean(1, keepdims=True)) / MARKERS
         self._rest_bones = _bones(joints)
         self._parents = np.arange(len(Joint))[:, None] == PARENTS[1:]
@@ -31,7 +32,7 @@ class Stance:
         """Some of the vertices (n, V, 3) at rest, (n, rows, 3), and the joints (n, 24, 3); the pelvis is at 0."""
         joints = self._rig.joints(vertices).astype(np.float64)
         bones = _bones(joints)
-        covariances = (vertices[:, self._markers] - joints[:, :, None]).mT @ self._rest_markers
+        covariances = vertices.take(self._markers, 1).mT @ self._rest_markers  # centred, so any origin will do
         covariances += np.einsum("jb,nbx,by->njxy", self._parents, bones, self._rest_bones, optimize=True)
         rotations = covariance_to_rotation(np.nan_to_num(covariances, posinf=0, neginf=0))
 
@@ -39,15 +40,29 @@ class Stance:
         for joint, parent in enumerate(PARENTS[1:], 1):
             rest_joints[:, joint] = rest_joints[:, parent] + np.vecmat(bones[:, joint - 1], rotations[:, parent])
         shifts = joints - np.matvec(rotations, rest_joints)
-        weights = self._weights[rows]
-        blended = (weights @ rotations.reshape(len(joints), -1, 9)).reshape(len(joints), -1, 3, 3)
-        moved = vertices[:, rows] - weights @ shifts
-        return np.linalg.solve(blended, moved[..., None])[..., 0], rest_joints
+        motions = np.concatenate([rotations, shifts[..., None]], 3).reshape(len(joints), -1, 12)
+        points = np.ascontiguousarray(vertices.take(rows, 1), np.float64)
+        return _undo(self._weights[rows] @ motions, points), rest_joints
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _undo(maps: Floats, points: Floats) -> Floats:
+    """What affine maps (n, P, 12) take to points (n, P, 3), by Cramer's rule: LAPACK is ten times slower here."""
+    found = np.empty_like(points)
+    for body in range(points.shape[0]):
+        for point in range(points.shape[1]):
+            a, b, c, x, d, e, f, y, g, h, i, z = maps[body, point]
+            x, y, z = points[body, point, 0] - x, points[body, point, 1] - y, points[body, point, 2] - z
+            scale = 1 / (a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g))
+            found[body, point, 0] = scale * (x * (e * i - f * h) + y * (c * h - b * i) + z * (b * f - c * e))
+            found[body, point, 1] = scale * (x * (f * g - d * i) + y * (a * i - c * g) + z * (c * d - a * f))
+            found[body, point, 2] = scale * (x * (d * h - e * g) + y * (b * g - a * h) + z * (a * e - b * d))
+    return found
 
 
 def _free_ribs(rig: Rig) -> Floats:
     """Skin weights in which the arms do not pull on the rib cage: real skin there slides, but does not swing."""
-    weights = rig.skin_weights.copy()
+    weights = rig.skin_weights.astype(np.float64)
     ribs = np.flatnonzero(np.isin(rig.parts, [Joint.SPINE1, Joint.SPINE2, Joint.SPINE3]))
     weights[ribs, rig.parts[ribs]] += weights[ribs, Joint.LEFT_SHOULDER :].sum(1)
     weights[ribs, Joint.LEFT_SHOULDER :] = 0

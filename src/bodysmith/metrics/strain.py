@@ -20,7 +20,11 @@ class Strain:
 
     def __call__(self, vertices: Floats) -> Floats:
         """Each body's mean of |log(length / median length)|, (n,), for vertices (n, V, 3)."""
-        return np.asarray(np.abs(np.log(_lengths(vertices, self.edges)) - self.log_medians).mean(1))
+        return np.asarray(np.abs(self.log_ratios(vertices)).mean(1))
+
+    def log_ratios(self, vertices: Floats) -> Floats:
+        """Each edge's log(length / median length), (n, E)."""
+        return np.asarray(np.log(_lengths(vertices, self.edges)) - self.log_medians)
 
     def mean(self, bodies: Bodies) -> float:
         return float(np.concatenate([self(block) for block in bodies.blocks()]).mean())

@@ -1,19 +1,40 @@
 """New bodies from a finished run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints
+from bodysmith.arrays import Bools, Floats, Ints
 from bodysmith.errors import InputError
 from bodysmith.generators.generator import BLOCK, Generator
-from bodysmith.metrics.likeness import find_copies
+from bodysmith.geometry.bodies import arrays_to_bodies
+from bodysmith.metrics.likeness import Scored, find_copies
+from bodysmith.study.limits import SURFACE_STAGES, judge_surfaces, read_limits
 from bodysmith.study.run import Run
+from bodysmith.tailoring.tailor import Fitted
+from bodysmith.verifier.verdicts import Verdicts
 
 MARGIN = 1e-3  # of |z|: rounding on export cannot carry a kept body over the limit
+SURFACE_MARGIN = 0.98  # of the surface's limits, likewise
+SAME_PERSON = 0.006  # metres: the rule is 5 mm, and another way of unposing may differ by a little
 PATIENCE = 50_000  # samples in a row without a body to keep
+LATE_PATIENCE = 500  # the same, counting those dropped for REASONS, which take a thousand times as long
 SPAN_NUMBERS = 1 << 20  # of codes that are drawn and screened together, at most
+MESH_ROWS = 64  # that are decoded together
+
+REASONS = ("measurements", *SURFACE_STAGES, "copy")  # for which a sample is dropped, besides the 12 features
+KEPT, FEATURES, MISSED, SURFACE, COPY = -1, -2, 0, 1, 3
+
+
+@runtime_checkable
+class Unposing(Protocol):
+    """A space that knows a training person in any pose."""
+
+    def person_distance(self, codes: Floats) -> Floats:
+        """Metres (n,) from the nearest training person, both at rest."""
 
 
 @dataclass(frozen=True)
@@ -24,70 +45,128 @@ class Drawn:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: slice | Ints) -> "Drawn":
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Drawn":
         return Drawn(self.ids[rows], self.codes[rows])
 
 
 @dataclass(frozen=True)
+class Kept(Drawn):
+    """What is left of some samples; perhaps none."""
+
+    dropped: Ints  # (k, 2) the id of each that was dropped for one of REASONS, and which
+    vertices: Floats  # (m, V, 3), or (m, 0, 3) where there was no need to decode them
+    measurements: Floats  # (m, 14) if they were made to measure, and otherwise (m, 0)
+
+
+@dataclass(frozen=True)
 class Source:
-    """One seed's endless series of samples. If `screened`, less those that fail or copy a training body."""
+    """One seed's endless series of samples, less those that copy a training body or fail the chosen stages."""
 
     run: Run
     generator: Generator
     seed: int
-    screened: bool
+    screened: bool  # by the 12 features
+    surface: bool = False  # and by the surface's stages
+    meshes: bool = False  # whether the vertices are wanted
+    fit: Callable[[Floats], Fitted] | None = None  # in place of decoding
+    title: str = ""  # what was asked for, for messages
 
-    def between(self, start: int, stop: int) -> Iterator[Drawn]:
-        """Those with ids from `start`, a multiple of BLOCK, up to `stop`."""
-        span = BLOCK * max(1, SPAN_NUMBERS // (BLOCK * self.generator.space.dimension))
-        for first in range(start, stop, span):
-            blocks = range(first // BLOCK, -(-min(first + span, stop) // BLOCK))
-            drawn = _join([Drawn(*self.generator.draw(self.seed, block)) for block in blocks])[: stop - first]
-            yield self._screen(drawn) if self.screened else drawn
+    def first(self, wanted: int, start: int = 0) -> Iterator[Kept]:
+        return self.between(start, np.iinfo(np.int64).max, wanted)
 
-    def first(self, wanted: int) -> Iterator[Drawn]:
-        """The first `wanted`, in groups that are never empty."""
-        start, kept, last_kept = 0, 0, 0
-        while True:
+    def between(self, start: int, stop: int, wanted: int | None = None) -> Iterator[Kept]:
+        """Those with ids from `start`, a multiple of BLOCK, up to `stop`. No sample after the `wanted`th is judged."""
+        space, most = self.generator.space, stop - start if wanted is None else wanted
+        span = max(BLOCK, SPAN_NUMBERS // space.dimension)
+        first, kept, last_kept, since = start, 0, start, np.zeros(len(REASONS), np.int64)
+        while first < stop:
             # Draw what the rate so far says is needed, so that a few bodies come quickly and many cheaply.
-            needed = (wanted - kept) * (start + 1) // (kept + 1)
-            stop = start + BLOCK * -(-min(needed, PATIENCE) // BLOCK)
-            for drawn in filter(len, self.between(start, stop)):
-                yield drawn[: wanted - kept]
-                kept, last_kept = kept + len(drawn), int(drawn.ids[-1])
-                if kept >= wanted:
+            needed = min((most - kept) * (first - start + 1) // (kept + 1), span, stop - first)
+            blocks = [
+                self.generator.draw(self.seed, block) for block in range(first // BLOCK, -(-(first + needed) // BLOCK))
+            ]
+            waiting = Drawn(*map(np.concatenate, zip(*blocks, strict=True)))[: stop - first]
+            first += len(waiting)
+            if self.screened and self._is_linear:
+                waiting = waiting[self._passes(self.run.verifier.judge_codes(space, waiting.codes))]
+            while len(waiting):
+                count = min(most - kept, MESH_ROWS if self._decodes else span)
+                group, waiting = self._sift(waiting[:count]), waiting[count:]
+                yield group
+                kept += len(group)
+                if kept == most:
                     return
-            start = stop
-            if start - last_kept >= PATIENCE:
-                raise barren(self.run)
+                last_kept = int(group.ids.max(initial=last_kept))
+                since = since * (not len(group)) + count_reasons(group.dropped[group.dropped[:, 0] >= last_kept])
+                if wanted and since.sum() >= LATE_PATIENCE:
+                    raise self.barren(int(group.dropped[-1, 0]) - last_kept, since)
+            if wanted and first - last_kept >= (LATE_PATIENCE if self.fit else PATIENCE):
+                raise self.barren(first - last_kept, since)
 
-    def _screen(self, drawn: Drawn) -> Drawn:
+    def barren(self, drawn: int, dropped: Ints) -> InputError:
+        """For samples in a row of which none was kept, with their `count_reasons`."""
+        other = "ask for measurements further from the model's limits" if self.fit else "try another --arm"
+        surface = [f"failed the {stage} stage; --no-surface skips it, or {other}" for stage in SURFACE_STAGES]
+        causes = [f"missed the measurements; {other}", *surface, f"copied a training body or person; {other}"]
+        cause = f"failed the verifier's 12 features; --unscreened skips them, or {other}"
+        if dropped.sum() >= min(drawn / 2, LATE_PATIENCE / 5):
+            cause = causes[dropped.argmax()]
+        return InputError(
+            f"{self.title or self.run.folder}: of {drawn:,} samples in a row, none was kept; most {cause}"
+        )
+
+    def _sift(self, drawn: Drawn) -> Kept:
+        run, codes, fates = self.run, drawn.codes, np.full(len(drawn), KEPT)
+        vertices: Floats = np.empty((len(drawn), 0, 3), np.float32)
+        measurements: Floats = np.empty((len(drawn), 0))
+        if self.fit:
+            fitted = self.fit(codes)
+            codes, vertices, measurements = fitted.codes, fitted.vertices, fitted.measurements
+            fates[~fitted.inside] = MISSED
+        elif self._decodes:
+            vertices = self.generator.space.decode(codes)
+        if self.screened and not self._is_linear:
+            fates[(fates == KEPT) & ~self._passes(run.verifier.judge_meshes(vertices))] = FEATURES
+        if self.screened and self.surface:
+            stages = judge_surfaces(run, vertices[fates == KEPT], self._surface_limits)[0]
+            fates[fates == KEPT] = np.where(stages < 0, KEPT, SURFACE + stages)
+        rows = np.flatnonzero((fates == KEPT) & np.isfinite(codes.sum(1) + vertices.sum((1, 2))))
+        if len(rows):
+            fates[rows[self._are_copies(codes[rows], vertices[rows])]] = COPY
+        kept, dropped = fates == KEPT, np.column_stack([drawn.ids, fates])[fates >= 0]
+        return Kept(drawn.ids[kept], codes[kept], dropped, vertices[kept], measurements[kept])
+
+    def _are_copies(self, codes: Floats, vertices: Floats) -> Bools:
         run, space = self.run, self.generator.space
-        z = run.verifier.judge_codes(space, drawn.codes).z
-        passed = drawn[np.flatnonzero(np.abs(z) <= run.verifier.calibration.limit - MARGIN)]
-        copies = find_copies(run.score_codes(space, passed.codes), run.projected(space), run.real)
-        return passed[np.flatnonzero(~copies)]
+        samples = (
+            run.score_codes(space, codes)
+            if self._is_linear
+            else run.score_bodies(arrays_to_bodies(vertices, run.rig.faces))
+        )
+        copies = find_copies(samples, self._projected, run.real)
+        return copies | (space.person_distance(codes) < SAME_PERSON) if isinstance(space, Unposing) else copies
+
+    def _passes(self, verdicts: Verdicts) -> Bools:
+        return np.asarray(np.abs(verdicts.z) <= self.run.verifier.calibration.limit - MARGIN)
+
+    @property
+    def _is_linear(self) -> bool:
+        """Whether its codes are global scores, of which the features and the copy rule need no meshes."""
+        return self.generator.space is self.run.space
+
+    @property
+    def _decodes(self) -> bool:
+        return self.meshes or (self.screened and self.surface) or not self._is_linear
+
+    @cached_property
+    def _projected(self) -> Scored:
+        return self.run.projected(self.generator.space)
+
+    @cached_property
+    def _surface_limits(self) -> Floats:
+        return SURFACE_MARGIN * read_limits(self.run).surface
 
 
-def barren(run: Run) -> InputError:
-    return InputError(
-        f"{run.folder}: {PATIENCE:,} samples in a row were rejected or copied a training body; try another --arm"
-    )
-
-
-def regroup(groups: Iterable[Drawn], size: int) -> Iterator[Drawn]:
-    """The same rows, `size` at a time."""
-    waiting: list[Drawn] = []
-    for group in groups:
-        waiting.append(group)
-        if sum(map(len, waiting)) >= size:
-            joined = _join(waiting)
-            whole = len(joined) - len(joined) % size
-            yield from (joined[start : start + size] for start in range(0, whole, size))
-            waiting = [joined[whole:]]
-    if sum(map(len, waiting)):
-        yield _join(waiting)
-
-
-def _join(groups: list[Drawn]) -> Drawn:
-    return Drawn(np.concatenate([each.ids for each in groups]), np.concatenate([each.codes for each in groups]))
+def count_reasons(dropped: Ints) -> Ints:
+    """How many of `Kept.dropped` have each of REASONS."""
+    return np.bincount(dropped[:, 1], minlength=len(REASONS))

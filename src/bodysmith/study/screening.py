@@ -1,22 +1,117 @@
-"""Verdicts for candidates from outside a run, as tables."""
+"""Verdicts for candidates from outside a run, as tables, and repairs of those that are rejected."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from bodysmith.formats.pools import Piece, read_piece
-from bodysmith.geometry.bodies import Bodies
-from bodysmith.geometry.space import Space
+from bodysmith.arrays import Bools, Floats, Ints
+from bodysmith.formats.pools import Piece, Pool, codes_to_table, read_piece
+from bodysmith.geometry.bodies import Bodies, arrays_to_bodies, codes_to_bodies
+from bodysmith.geometry.space import Codec, Space
+from bodysmith.study.limits import SURFACE_FIGURES, SURFACE_STAGES, judge_surfaces, read_limits
+from bodysmith.study.repaired import DISTANCE
+from bodysmith.study.run import Run
+from bodysmith.verifier.limbs import CHANGES, change_limbs
 from bodysmith.verifier.table import verdicts_to_columns
-from bodysmith.verifier.verifier import Verifier
+from bodysmith.verifier.verdicts import Verdicts
+
+SLOW_ROWS, MOST_SHARDS = 5_000, 1_000  # the least for a task where each row takes a millisecond; of such tasks
 
 
-def screen_piece(verifier: Verifier, space: Space, piece: Piece) -> Iterator[pa.Table]:
-    for ids, codes in read_piece(piece, space.dimension):
-        yield pa.table({"id": ids, **verdicts_to_columns(verifier.judge_codes(space, codes))})
+@dataclass(frozen=True)
+class Share:
+    """The rows of a piece of a pool that one task screens."""
+
+    piece: Piece
+    rows: range
+
+    def read(self, dimension: int) -> Iterator[tuple[Ints, Floats]]:
+        done = 0
+        for ids, codes in read_piece(self.piece, dimension):
+            rows, done = slice(max(0, self.rows.start - done), self.rows.stop - done), done + len(ids)
+            if done > self.rows.start:
+                yield ids[rows], codes[rows]
+            if done >= self.rows.stop:
+                return
 
 
-def screen_bodies(verifier: Verifier, bodies: Bodies) -> pa.Table:
-    verdicts = verifier.calibration.judge(verifier.body_features(bodies))
-    return pa.table({"id": np.arange(len(bodies)), **verdicts_to_columns(verdicts), "name": bodies.names.tolist()})
+@dataclass(frozen=True)
+class Screening:
+    run: Run
+    surface: bool = False
+    repair: bool = False
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return self.run.verifier.calibration.stages + SURFACE_STAGES * self.surface
+
+    def share_out(self, pool: Pool) -> list[Share]:
+        total = sum(piece.rows for piece in pool.pieces)
+        size = max(SLOW_ROWS, total // MOST_SHARDS) if self.surface or self.repair else total
+        return [
+            Share(each, range(each.rows)[at : at + size]) for each in pool.pieces for at in range(0, each.rows, size)
+        ]
+
+    def of_codes(self, space: Space, ids: Ints, codes: Floats) -> tuple[pa.Table, pa.Table | None]:
+        """The verdicts, and if repair was asked for, a pool of the repaired codes."""
+        verdicts, faces = self.run.verifier.judge_codes(space, codes), self.run.rig.faces
+        columns = {"id": ids} | self._columns(verdicts, codes_to_bodies(space, codes, faces) if self.surface else None)
+        if not (self.repair and isinstance(space, Codec)):
+            return pa.table(columns), None
+        from bodysmith.study.repairing import repair_codes  # SciPy's solvers are slow to import
+
+        rejected, moved, distances = ~verdicts.accepted, codes.copy(), np.full(len(codes), np.nan)
+        moved[rejected], distances[rejected] = repair_codes(self.run, space, codes[rejected])
+        kept = self._confirm(distances, codes_to_bodies(space, moved, faces))
+        pool = codes_to_table(ids[kept], moved[kept], space.fingerprint, {DISTANCE: distances[kept].astype("f4")})
+        return pa.table(columns | _repair_columns(kept, distances)), pool
+
+    def of_meshes(self, ids: Ints, vertices: Floats) -> tuple[pa.Table, Floats]:
+        """The verdicts, and the amounts (n, CHANGES) for `change_limbs`, which are NaN unless a body is repaired."""
+        verdicts, rig = self.run.verifier.judge_meshes(vertices), self.run.rig
+        bodies, amounts = arrays_to_bodies(vertices, rig.faces), np.full((len(ids), CHANGES), np.nan)
+        columns = {"id": ids} | self._columns(verdicts, bodies)
+        if self.repair:
+            from bodysmith.study.repairing import repair_mesh
+
+            distances = np.full(len(ids), np.nan)
+            for row in np.flatnonzero(~verdicts.accepted):
+                amounts[row], distances[row] = repair_mesh(self.run, vertices[row])
+            kept = self._confirm(
+                distances, replace(bodies, read=lambda rows: change_limbs(rig, vertices[rows], amounts[rows]))
+            )
+            amounts[~kept], columns = np.nan, columns | _repair_columns(kept, distances)
+        return pa.table(columns), amounts
+
+    def _columns(self, verdicts: Verdicts, bodies: Bodies | None) -> dict[str, Any]:
+        if not self.surface or bodies is None:
+            return verdicts_to_columns(verdicts)
+        (later, figures), stage = self._surfaces(bodies, verdicts.accepted), verdicts.stage.copy()
+        stage[later >= 0] = len(verdicts.stages) + later[later >= 0]
+        columns = {name: _nullable(values) for name, values in zip(SURFACE_FIGURES, figures.T, strict=True)}
+        return verdicts_to_columns(replace(verdicts, stage=stage, stages=self.stages)) | columns
+
+    def _confirm(self, distances: Floats, moved: Bodies) -> Bools:
+        """A repair counts only if it passes every stage that was asked for."""
+        found = np.isfinite(distances)
+        return found & (self._surfaces(moved, found)[0] < 0) if self.surface else found
+
+    def _surfaces(self, bodies: Bodies, chosen: Bools) -> tuple[Ints, Floats]:
+        """`judge_surfaces` of the chosen bodies; -1 and NaN for the rest."""
+        stages, figures = np.full(len(bodies), -1), np.full((len(bodies), len(SURFACE_FIGURES)), np.nan)
+        rows, limits = np.flatnonzero(chosen), read_limits(self.run).surface
+        for block in bodies.select(rows).blocks():
+            some, rows = rows[: len(block)], rows[len(block) :]
+            stages[some], figures[some] = judge_surfaces(self.run, block, limits)
+        return stages, figures
+
+
+def _repair_columns(repaired: Bools, distances: Floats) -> dict[str, Any]:
+    return {"repaired": repaired, DISTANCE: _nullable(np.where(repaired, distances, np.nan))}
+
+
+def _nullable(values: Floats) -> pa.Array:
+    return pa.array(values.astype(np.float32), mask=np.isnan(values))
