@@ -84,19 +84,24 @@ class Plugin:
 NO_PLUGIN = Plugin()
 
 
-def read_plugin(where: PathLike | None) -> Plugin:
-    if where is None:
-        return NO_PLUGIN
+def open_plugin(where: PathLike) -> Plugin:
+    """Reads the file, and does not yet execute it."""
     file = Location.of(where)
     if not file.is_file():
         raise InputError(f"{file}: there is no such plug-in file")
     source = file.read()
-    plugin = Plugin(file.name, fingerprint(source.splitlines()), source)
+    return Plugin(file.name, fingerprint(source.splitlines()), source)
+
+
+def read_plugin(where: PathLike | None) -> Plugin:
+    if where is None:
+        return NO_PLUGIN
+    plugin = open_plugin(where)
     names = [*plugin.generators, *plugin.features]
     if not names:
-        raise InputError(f"{file}: defines nothing with @generator(fit) or @feature()")
+        raise InputError(f"{where}: defines nothing with @generator(fit) or @feature()")
     if odd := [name for name in names if not re.fullmatch(r"[a-z]\w*", name, re.ASCII | re.IGNORECASE)]:
-        raise InputError(f"{file}: {odd[0]!r} is no name for an arm or a feature; use letters, digits and _")
+        raise InputError(f"{where}: {odd[0]!r} is no name for an arm or a feature; use letters, digits and _")
     return plugin
 
 

@@ -17,7 +17,7 @@ from bodysmith.geometry.space import Codec, Space
 from bodysmith.metrics.likeness import Scored
 from bodysmith.metrics.scores import HELD_OUT_BODIES, Reference
 from bodysmith.metrics.strain import Strain
-from bodysmith.plugins import NO_PLUGIN, Plugin, read_plugin
+from bodysmith.plugins import NO_PLUGIN, Plugin, open_plugin
 from bodysmith.settings import Settings, override
 from bodysmith.shape.pca import Pca
 from bodysmith.store.bodies import open_bodies
@@ -193,7 +193,7 @@ def load_run(where: PathLike, plugin: PathLike | None = None) -> Run:
     run = load_run_at(Location.of(where))
     if plugin is None:
         return run
-    given = read_plugin(plugin)
+    given = open_plugin(plugin)
     if given.fingerprint != run.plugin.fingerprint:
         made = f"another version of {run.plugin.name}" if run.plugin.name else "no plug-in"
         raise InputError(f"{plugin}: {run.folder} was made with {made}")
