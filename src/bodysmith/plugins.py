@@ -53,7 +53,7 @@ def generator(fit: Fit) -> Callable[[Draw], OwnGenerator]:
 
 
 def feature(floor: float = 0.02) -> Callable[[Measure], OwnFeature]:
-    """Makes a verifier feature of measure(vertices (n, V, 3), rig) -> (n,). `floor` is the least sigma over the mean."""
+    """Makes a verifier feature of measure(vertices (n, V, 3), rig) -> (n,)."""
     if callable(floor):
         raise InputError("write @feature(), with the brackets")
     return lambda measure: OwnFeature(measure.__name__, measure, float(floor))
