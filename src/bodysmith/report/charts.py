@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints, Strings
+from bodysmith.arrays import Bools, Floats, Ints, Strings
 from bodysmith.geometry.bodies import spread_rows
 from bodysmith.metrics.coverage import Coverage
 from bodysmith.metrics.splits import real_split
@@ -58,8 +57,7 @@ def modes_chart(found: ModeMap, stamp: str) -> Plate | None:
 
 
 def labelled_chart(found: ModeMap, labels: Strings, title: str, stamp: str) -> Plate | None:
-    """The same map by the commonest `labels` of the training bodies, such as their people. It is private."""
-    labels = labels[found.rows]
+    """The same map by the commonest `labels` (n,) of its points, such as their people. It is private."""
     common = sorted(label for label, _ in Counter(labels.tolist()).most_common(MOST_LABELS))
     return _scatter(found.points, {label: labels == label for label in common}, "all the others", title, stamp)
 
@@ -70,7 +68,7 @@ def curves_chart(run: Run, arms: Mapping[str, Coverage], best: str, stamp: str) 
         return None
     sets = [(arm, coverage, _arm_style(run, arm, best)) for arm, coverage in arms.items()]
     sets += [(f"real {n}/{100 - n} split", real_split(run.real.scores, n), style) for n, style in REFERENCES.items()]
-    reach = max(np.quantile(side, 0.95) for each in arms.values() for side in vars(each).values()) or 1.0
+    reach = max(np.quantile(side, 0.95) for each in arms.values() for side in astuple(each)) or 1.0
     radii = np.linspace(0, 1.1 * reach, POINTS)
     curves: list[list[Series]] = [[], [], []]
     for label, each, style in sets:
@@ -133,8 +131,8 @@ def _arm_style(run: Run, arm: str, best: str) -> Style:
     return nth_style(sorted(run.arms, key=lambda each: each != best).index(arm), width=2.4 if arm == best else 1.1)
 
 
-def _scatter(points: Floats, groups: Mapping[str, Any], rest: str, title: str, stamp: str) -> Plate | None:
-    others = ~np.any([np.zeros(len(points), bool), *groups.values()], 0)
+def _scatter(points: Floats, groups: Mapping[str, Bools], rest: str, title: str, stamp: str) -> Plate | None:
+    others = ~np.any(list(groups.values()), 0)
     series = [Series(rest, points[others, 0], points[others, 1], Style(GREY, "o", ""))] if others.any() else []
     for index, (label, rows) in enumerate(groups.items()):
         series.append(Series(label, points[rows, 0], points[rows, 1], nth_style(index, line="")))

@@ -35,7 +35,7 @@ def report_files(run: Run, metrics: Figures) -> dict[str, bytes | None]:
     turning = galleries.showcase(run, best, samples[best], TURNING) if best in samples else []
     sheets = run_tables(metrics)
     public: Plates = {
-        "figure-2": modes and charts.modes_chart(modes, stamp),
+        "figure-2": charts.modes_chart(modes, stamp) if modes else None,
         "figure-3": gallery_plate(galleries.outcomes(run, best), stamp),
         "figure-4": charts.curves_chart(run, {arm: each.coverage for arm, each in samples.items()}, best, stamp),
         "figure-5": gallery_plate({arm: [each.public] for arm, each in novel.items()}, stamp),
@@ -70,14 +70,16 @@ def report_files(run: Run, metrics: Figures) -> dict[str, bytes | None]:
 
 def _private_plates(run: Run, modes: charts.ModeMap | None, novel: Mapping[str, galleries.Novel]) -> Plates:
     stamp = "Private: shows the training bodies or their names" + ", which are synthetic" * run.synthetic
-    people, takes = run.bodies.people, run.bodies.takes
-    by_take = modes and len(set(people[modes.rows])) < len(set(takes[modes.rows])) < len(modes.rows)
-    return {
-        "figure-2-people": modes and charts.labelled_chart(modes, people, "Training bodies by person", stamp),
-        "figure-2-takes": charts.labelled_chart(modes, takes, "Training bodies by take", stamp) if by_take else None,
-        "figure-2-modes": modes and gallery_plate(galleries.modal_shapes(run, modes.centres), stamp),
-        "figure-5": gallery_plate({arm: each.private for arm, each in novel.items()}, stamp),
+    plates = dict.fromkeys(("figure-2-people", "figure-2-takes", "figure-2-modes")) | {
+        "figure-5": gallery_plate({arm: each.private for arm, each in novel.items()}, stamp)
     }
+    if modes:
+        people, takes = run.bodies.people[modes.rows], run.bodies.takes[modes.rows]
+        plates["figure-2-people"] = charts.labelled_chart(modes, people, "Training bodies by person", stamp)
+        plates["figure-2-modes"] = gallery_plate(galleries.modal_shapes(run, modes.centres), stamp)
+        if len(set(people)) < len(set(takes)) < len(takes):
+            plates["figure-2-takes"] = charts.labelled_chart(modes, takes, "Training bodies by take", stamp)
+    return plates
 
 
 def _pdfs(folder: str, plates: Plates) -> dict[str, bytes | None]:

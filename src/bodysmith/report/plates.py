@@ -25,7 +25,7 @@ MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}
 LINES = {"-": "━", "--": "\N{EN DASH} \N{EN DASH}", ":": "· · ·"}
 GREY = "#BBBBBB"
 DPI = 200
-PICTURE, CAPTION, TITLE = (1.3, 1.3 * 4 / 3), 0.45, 0.25  # inches
+PICTURE, CAPTION, TITLE = (1.2, 1.6), 0.45, 0.25  # inches
 LOOK = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],  # both come with matplotlib; the first embeds four times faster
     "font.size": 10.5,
@@ -102,7 +102,6 @@ def chart_plate(
     """
     if not panels:
         return None
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     legend = {each.label: each.style for panel in panels for each in panel.series if each.label}
     columns, (wide, tall), (left, under) = min(columns, len(panels)), size, margins
@@ -111,13 +110,13 @@ def chart_plate(
     width, depth = columns * wide, corners[-1][1] + tall
     height = depth + 0.22 * -(-len(legend) // across) + 0.3
     with _new_figure(width, height, stamp) as figure:
-        handles = {}
+        handles: dict[str, Any] = {}
         for panel, (x, y) in zip(panels, corners, strict=True):
-            box = (x + left, height - y - tall + under, wide - left - 0.15, tall - under - 0.28)
-            handles |= _draw_panel(figure.add_axes(np.divide(box, [width, height] * 2)), panel)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        whole = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            bottom, sides = height - y - tall + under, ((wide - left - 0.15) / width, (tall - under - 0.28) / height)
+            handles |= _draw_panel(figure.add_axes(((x + left) / width, bottom / height, *sides)), panel)
+        raw = io.BytesIO()
+        figure.savefig(raw, format="raw")
+        whole = Image.frombytes("RGBA", figure.canvas.get_width_height(), raw.getvalue()).convert("RGB")
         cuts = [np.asarray(whole.crop((DPI * x, DPI * y, DPI * (x + wide), DPI * (y + tall)))) for x, y in corners]
         anchor = (0.5, 1 - depth / height)
         keys = [handles[label] for label in legend]
@@ -148,7 +147,7 @@ def gallery_plate(groups: Groups, stamp: str) -> Plate | None:
                 box = TransformedBbox(Bbox.from_bounds(x, y, wide, tall), inches)
                 figure.add_artist(BboxImage(box, interpolation="none", data=picture.pixels))
                 caption = "\n".join(textwrap.fill(line, 28, max_lines=2) for line in picture.caption.splitlines())
-                figure.text(x + wide / 2, y, caption, size=7.5, ha="center", va="top", transform=inches)
+                figure.text(x + wide / 2, y, caption, size=7, ha="center", va="top", transform=inches)
         return Plate(groups, _pdf(figure))
 
 

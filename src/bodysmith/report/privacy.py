@@ -28,7 +28,7 @@ def are_public(run: Run, arm: str, vertices: Floats) -> Bools:
         gaps = aligned_distance(raw, vertices[row])
         projected = [run.space.decode(run.real.scores[near])]
         if space is not run.space and isinstance(space, Codec):  # whose encoding may be slow
-            projected.append(space.decode(space.encode(raw[gaps.argmin(keepdims=True)])))
+            projected.append(space.decode(space.encode(raw[[gaps.argmin()]])))
         public[row] = min(gaps.min(), aligned_distance(np.concatenate(projected), vertices[row]).min()) >= MARGIN
     return public
 

@@ -31,7 +31,7 @@ def read_samples(run: Run, arm: str) -> Samples | None:
     scores, real = read_kept(run, arm)["scores"], run.real.scores
     if not len(scores):
         return None
-    distances, rows = (each[:, 0] for each in nearest(scores[: max(FEWEST_QUERIES, MOST_PAIRS // len(real))], real))
+    distances, rows = nearest(scores[: max(FEWEST_QUERIES, MOST_PAIRS // len(real))], real)
     back = nearest(real[spread_rows(len(real), REAL_QUERIES)], scores)[0][:, 0]
     codes = ArmPool(run, run.arm(arm)).accepted(len(rows)) if run.arm(arm).space else scores[: len(rows)]
-    return Samples(codes, distances, rows, Coverage(np.sort(back), np.sort(distances)))
+    return Samples(codes, distances[:, 0], rows[:, 0], Coverage(np.sort(back), np.sort(distances[:, 0])))

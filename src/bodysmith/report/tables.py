@@ -1,8 +1,7 @@
 """A run's tables: the scoreboard, and those of the augmentation paper under their numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 from bodysmith.metrics.coverage import PERCENTS
@@ -15,7 +14,7 @@ class Column:
     title: str
     key: str  # of an arm's figures; a dot looks inside
     form: str
-    optimum: Any = None  # min or max: the cell that is bold
+    optimum: Callable[[list[float]], float] | None = None  # gives the value that is bold
 
 
 ACCEPTANCE, CP_AUC = Column("accepted", "acceptance", ".1%"), Column("CP-AUC", "cp_auc", ".3f")
@@ -101,9 +100,10 @@ def _cell(column: Column, figures: Figures, rivals: Sequence[Figures]) -> Cell:
     value = _look_up(figures, column.key)
     cell = number(value, column.form, figures.get("intervals", {}).get(column.key))
     field = [other for each in rivals if (other := _look_up(each, column.key)) is not None]
-    bold = bool(column.optimum) and len(field) > 1 and figures in rivals and value == column.optimum(field)
+    bold = column.optimum is not None and len(field) > 1 and figures in rivals and value == column.optimum(field)
     return replace(cell, bold=bold, failed=value is not None and column.key in figures.get("failed_guards", ()))
 
 
 def _look_up(figures: Figures, key: str) -> Any:
-    return reduce(lambda inner, name: (inner or {}).get(name), key.split("."), figures)  # type: ignore[arg-type,return-value]
+    name, _, inner = key.partition(".")
+    return figures[name][inner] if inner and figures[name] else figures.get(name)

@@ -1,6 +1,7 @@
 """The table that closes a run."""
 
 import shlex
+import textwrap
 from dataclasses import replace
 
 from bodysmith.metrics.scores import Figures
@@ -11,7 +12,7 @@ from bodysmith.study.run import REPORT
 
 def print_run(metrics: Figures, folder: str) -> None:
     sheet, seeds = scoreboard(metrics), len(metrics["seeds"])
-    print_sheet(replace(sheet, header=[title.replace(" ", "\n") for title in sheet.header]))
+    print_sheet(replace(sheet, header=[textwrap.fill(title, 6, break_long_words=False) for title in sheet.header]))
     lines = [
         *([f"Means over {seeds} seeds, with their 95% intervals."] if seeds > 1 else []),
         *(["The bodies are the synthetic sample set."] if metrics["data"]["synthetic"] else []),
