@@ -24,7 +24,7 @@ def test_csv_keeps_numbers_as_numbers_and_text_as_text():
 def test_latex_has_a_line_for_each_row():
     lines = sheet_to_latex(SHEET).splitlines()
     assert r"\begin{tabular}{lrrr}" in lines and r"\caption{50\% \& more}" in lines
-    assert r"=cmd() & 12,345,678 & 86.3\% $\pm$ 1.0 & -3.5 \\" in lines
+    assert r"=cmd() & 12,345,678 & 86.3\% $\pm$1.0 & -3.5 \\" in lines
     assert r"{[}a\_b{]} &  & 5.0\%$^\dagger$ & \textbf{+2.0} \\" in lines
 
 
@@ -37,4 +37,4 @@ def test_text_cannot_become_a_latex_command():
 def test_the_terminal_shows_brackets_intervals_and_failures(capsys):
     print_sheet(SHEET)
     shown = capsys.readouterr().out
-    assert "[a_b]" in shown and "± 1.0" in shown and "! 5.0%" in shown
+    assert "[a_b]" in shown and "±1.0" in shown and "! 5.0%" in shown

@@ -50,4 +50,4 @@ def test_the_terminal_table_fits_100_columns(run, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert max(map(len, lines)) <= 100 and any(line.startswith("jitter (control)") for line in lines)
     row = next(index for index, line in enumerate(lines) if line.startswith("diffusion-articulated "))
-    assert "! 15.0%" in lines[row] and "0.150" in lines[row] and "± 0.635" in lines[row + 1]
+    assert "! 15.0%" in lines[row] and "0.150" in lines[row] and "±0.635" in lines[row + 1]

@@ -45,7 +45,7 @@ def number(value: float | None, form: str, interval: Sequence[float] | None = No
     """A figure shown by the format specification `form`. None and NaN are an empty cell."""
     if value is None or value != value:
         return Cell()
-    reach = f"± {format((interval[1] - interval[0]) / 2, form).rstrip('%')}" if interval else ""
+    reach = f"±{format((interval[1] - interval[0]) / 2, form).rstrip('%')}" if interval else ""
     return Cell(format(value, form), value, interval, reach)
 
 

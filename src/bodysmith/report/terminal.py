@@ -14,7 +14,11 @@ def print_run(metrics: Figures, folder: str) -> None:
     sheet, seeds = scoreboard(metrics), len(metrics["seeds"])
     print_sheet(replace(sheet, header=[textwrap.fill(title, 6, break_long_words=False) for title in sheet.header]))
     lines = [
-        *([f"Means over {seeds} seeds, with their 95% intervals."] if seeds > 1 else []),
+        *(
+            [f"Means over {seeds} seeds, with their 95% intervals. A guard fails if it does for any seed."]
+            if seeds > 1
+            else []
+        ),
         *(["The bodies are the synthetic sample set."] if metrics["data"]["synthetic"] else []),
         *metrics["notes"],
         f"Best arm: {metrics['best']} (! marks a failed guard). Report: {folder.rstrip('/')}/{REPORT}",
