@@ -105,7 +105,7 @@ def generate(
     for note in workshop.check():
         tell(f"note: {note}")
     if arm is None and name != study.metrics["best"]:
-        tell(f"note: drawing from {name}, as the best arm, {study.metrics['best']}, cannot be posed or made to measure")
+        tell(f"note: poses and measurements come from {name}, in place of the best arm, {study.metrics['best']}")
 
     if pool:
         losses = write_pool(workshop, target, overwrite, address)

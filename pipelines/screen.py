@@ -18,6 +18,7 @@ from bodysmith.geometry.bodies import Bodies, codes_to_bodies
 from bodysmith.geometry.rigid import transform
 from bodysmith.geometry.space import Codec
 from bodysmith.metrics.scores import Figures, acceptance_figures
+from bodysmith.metrics.surface import SURFACE_STAGES
 from bodysmith.pipelines.cluster import map_shards
 from bodysmith.pipelines.inputs import is_small, read_candidates
 from bodysmith.pipelines.job import working_in
@@ -26,7 +27,6 @@ from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
 from bodysmith.store.ownership import MARKER, check_folder, claim_folder
 from bodysmith.store.stage import Stage
-from bodysmith.study.limits import SURFACE_STAGES
 from bodysmith.study.repaired import DISTANCE, MARK, PLACE, without_repairs
 from bodysmith.study.run import Run, load_run
 from bodysmith.study.screening import SLOW_ROWS, Screening

@@ -12,7 +12,8 @@ from bodysmith.errors import InputError
 from bodysmith.generators.generator import BLOCK, Generator
 from bodysmith.geometry.bodies import arrays_to_bodies
 from bodysmith.metrics.likeness import Scored, find_copies
-from bodysmith.study.limits import SURFACE_STAGES, judge_surfaces, read_limits
+from bodysmith.metrics.surface import SURFACE_STAGES
+from bodysmith.study.limits import judge_surfaces, read_limits
 from bodysmith.study.run import Run
 from bodysmith.tailoring.tailor import Fitted
 from bodysmith.verifier.verdicts import Verdicts

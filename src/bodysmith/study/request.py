@@ -122,12 +122,11 @@ class Workshop:
 
 
 def choose_poseable(run: Run, arm: str | None) -> str:
-    """The arm that is asked for, if it can be posed and measured. By default the best of those that can."""
-    figures = run.metrics["arms"]
-    ranked = sorted(
-        run.arms,
-        key=lambda name: (name != run.metrics["best"], bool(figures[name]["failed_guards"]), -figures[name]["eauc"]),
-    )
+    """The arm that is asked for, if it can be posed and measured.
+
+    By default one that can, and that needs no network: only its shapes are used, and torch is slow to load.
+    """
+    ranked = sorted(run.arms, key=lambda name: (run.is_neural(name), -run.metrics["arms"][name]["eauc"]))
     able = (name for name in ranked if not run.arm(name).control and isinstance(run.arm_space(name), Poseable))
     if arm and isinstance(run.arm_space(run.check_arm(arm)), Poseable):
         return arm

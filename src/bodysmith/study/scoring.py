@@ -11,6 +11,7 @@ from bodysmith.metrics.likeness import Scored, copy_rate_between_takes, find_dup
 from bodysmith.metrics.scores import Figures, acceptance_figures, sample_figures
 from bodysmith.metrics.splits import split_table
 from bodysmith.metrics.survey import survey
+from bodysmith.study.limits import write_limits
 from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
 from bodysmith.verifier.features import FEATURES
@@ -31,6 +32,7 @@ def write_real_score(run: Run) -> None:
     }
     if len(run.held_out):
         figures["held_out"] = _judge_real(run, run.held_out, run.verifier.body_features(run.held_out))
+    write_limits(run)
     _finish(run, "real", figures, {"features": features[rows]})
 
 

@@ -11,7 +11,8 @@ from bodysmith.arrays import Bools, Floats, Ints
 from bodysmith.formats.pools import Piece, Pool, codes_to_table, read_piece
 from bodysmith.geometry.bodies import Bodies, arrays_to_bodies, codes_to_bodies
 from bodysmith.geometry.space import Codec, Space
-from bodysmith.study.limits import SURFACE_FIGURES, SURFACE_STAGES, judge_surfaces, read_limits
+from bodysmith.metrics.surface import SURFACE_FIGURES, SURFACE_STAGES
+from bodysmith.study.limits import judge_surfaces, read_limits
 from bodysmith.study.repaired import DISTANCE
 from bodysmith.study.run import Run
 from bodysmith.verifier.limbs import CHANGES, change_limbs

@@ -16,7 +16,8 @@ UNITS = ("unit", "units")
 ENDS = dict.fromkeys(("min", "minimum", "from", "low"), 0) | dict.fromkeys(("max", "maximum", "to", "high"), 1)
 SUFFIXES = ("", " (cm)", " (in)", "_cm", "_in", "_min", "_max", " min", " max")  # enough to find the header by
 BLANKS = ("", "-", "any", "n/a", "na")
-DATE = re.compile(r"[a-z]{3,}\.?[ ./-]\d|\d\.?[ ./-][a-z]{3,}|\d[./-]\d+[./-]\d|^0\d|^\d+/\d+$")
+MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|m[äa][ri]|okt|dez|f[ée]v|avr|jui|ao[uû]|déc|ene|abr|ago|dic"
+DATE = re.compile(rf"\b({MONTH})\w*\.?[ ./-]\d|\d\.?[ ./-]({MONTH})|\d[./-]\d+[./-]\d|^0\d|^\d+/\d+$")
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,9 @@ def read_chart(file: Location, count: int | None = None) -> list[Size]:
     sizes, lines = [], dict[str, int]()
     for row in rows:
         name, source = row.cells[naming], f"{file}, line {row.line}"
-        ranges = _read_ranges(source, row, columns, plain(row.cells.get(units, "")))
-        if not ranges and plain(name).rstrip(":") in ("total", "sum"):
+        if plain(name).rstrip(":") in ("total", "totals", "sum"):
             continue
+        ranges = _read_ranges(source, row, columns, plain(row.cells.get(units, "")))
         if not (name and ranges):
             raise InputError(f"{source}: every row needs a size's name and at least one measurement")
         if lines.setdefault(name.casefold(), row.line) != row.line:

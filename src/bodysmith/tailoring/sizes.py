@@ -70,7 +70,7 @@ def parse_conditions(conditions: Iterable[str]) -> list[tuple[str, Range]]:
             title, *others = re.split(r"=+|:|(?=[<>])", plain(condition), maxsplit=1)
             if not (title and (rest := "".join(others))):
                 raise ValueError("write a measurement and a range, as in waist=80..84")
-            if (pair := re.fullmatch(r" ?(\d+),(\d\d+)\D*", rest)) and int(pair[1]) < int(pair[2]):
+            if (pair := re.fullmatch(r" ?(\d+),(\d\d+)\D*", rest)) and 1 < int(pair[2]) / max(1, int(pair[1])) < 2:
                 raise ValueError(f"write {pair[1]}..{pair[2]} for a range, or {pair[1]}.{pair[2]} for one value")
             found.append((name := find_measurement(title), parse_range(name, rest)))
         except ValueError as error:
