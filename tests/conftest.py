@@ -24,6 +24,8 @@ def tiny_settings():
         "pools.proposal_overdraw": 5,
         "vae.steps": 600,
         "diffusion": {"steps": 300, "width": 32, "sampler_steps": 8},
+        "articulated": {"frames": 40, "trials": 60},
+        "articulated_diffusion": {"steps": 100, "width": 32, "sampler_steps": 4},
     }
 
 

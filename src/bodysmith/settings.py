@@ -97,7 +97,7 @@ class Diffusion(Epochs):
     epochs: int = bounded(1_000, 0)  # as in the paper: more steps on a few bodies would memorise them
     width: int = bounded(256, 2)
     depth: int = bounded(3, 1)
-    sampler_steps: int = bounded(24, 2)
+    sampler_steps: int = bounded(10, 2)
 
     @property
     def kind(self) -> str:
@@ -118,6 +118,21 @@ class Vae(Epochs):
 
 
 @dataclass(frozen=True)
+class Articulated:
+    frames: int = bounded(800, 5)  # at most this many bodies are unposed, equally many of each person
+    shapes: int = bounded(96, 1)  # numbers that say who it is
+    flesh: int = bounded(64, 0)  # numbers for what a pose does beyond skinning, at most
+    prior: float = bounded(1.1, 0)  # of the open body's own spread of shapes, at most; less if edges would strain
+    fields: float = bounded(0.45, 0)  # smooth random changes of shape, as a share of the jitter control's
+    feature_spread: float = bounded(0.75, 0.01)  # the most that shape spreads a verifier feature, in its sigmas
+    neighbours: int = bounded(4, 1)  # scans in much the same pose, between which each limb is blended
+    mirror: float = bounded(0.15, 0, 1)  # the share of samples that start from a scan's mirror image
+    wobble: float = bounded(0.2, 0)  # the largest random turns, as a share of each joint's usual spread
+    ease: float = bounded(0.45, 0, 1)  # how far bold poses may go back towards rest, if surfaces cut themselves
+    trials: int = bounded(1_000, 1)  # samples on which `prior` and `ease` are set
+
+
+@dataclass(frozen=True)
 class Settings:
     """The main job."""
 
@@ -127,6 +142,8 @@ class Settings:
     pools: Pools = Pools()
     vae: Vae = Vae()
     diffusion: Diffusion = Diffusion()
+    articulated: Articulated = Articulated()
+    articulated_diffusion: Diffusion = Diffusion(steps=3_000, learning_rate=3e-3)
 
 
 PLAIN_ADAM = {  # for as many steps as the epochs take, on 80% of the rows
@@ -146,7 +163,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "verifier": {"supervision": 40},
         "pools": {"gpca": 20_000, "dpca": 9_000, "neural": 6_000, "augmentation": 3_000, "scored": 2_000},
         "vae": {"steps": 2_000},
-        "diffusion": {"steps": 2_500, "width": 128, "learning_rate": 4e-3, "sampler_steps": 16},
+        "diffusion": {"steps": 2_500, "width": 128, "learning_rate": 4e-3},
+        "articulated": {"frames": 300, "trials": 400},
+        "articulated_diffusion": {"steps": 600},
     },
     "paper": {
         "arms": "paper",

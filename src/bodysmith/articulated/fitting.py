@@ -1,56 +1,89 @@
-"""Fits the articulated space and its proposer to the training bodies."""
+"""Fits the articulated space and its proposer, and then holds their samples to the training bodies' surfaces."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from bodysmith.arrays import Floats
-from bodysmith.articulated import proposer, space
-from bodysmith.articulated.flesh import fit_flesh, turns_to_cues
+from bodysmith.articulated.anchors import fit_proposer
+from bodysmith.articulated.figure import Figure
+from bodysmith.articulated.flesh import Flesh, fit_flesh
 from bodysmith.articulated.people import Unposed, unpose_people
 from bodysmith.articulated.prior import open_directions
-from bodysmith.articulated.shapes import fit_shapes
+from bodysmith.articulated.proposer import Proposer
+from bodysmith.articulated.shapes import fit_variation
+from bodysmith.articulated.space import ArticulatedSpace
 from bodysmith.articulated.stances import t_pose
 from bodysmith.body.rig import Rig
 from bodysmith.body.supervision import supervision_rows
-from bodysmith.generators.generator import Model
-from bodysmith.geometry.bodies import Bodies
-from bodysmith.geometry.rigid import align
-from bodysmith.store.fingerprint import fingerprint
-from bodysmith.verifier.verdicts import Calibration
+from bodysmith.geometry.bodies import Bodies, codes_to_bodies
+from bodysmith.geometry.intersection import build_intersector
+from bodysmith.geometry.rigid import align, centroids
+from bodysmith.metrics.strain import fit_strain
+from bodysmith.settings import Articulated
 
 LIKENESS = 256  # vertices on which people are compared
+MOST_VERTICES = 40_000_000  # of all the frames that are unposed, which are held in memory
+STRAIN, CUTS = 1.02, 0.95  # what trial samples may have of the training bodies' edge strain and self-intersection
+LEAST_PRIOR = 0.25  # of the most
 
 
-def fit(bodies: Bodies, rig: Rig, template: Floats, rule: Calibration) -> tuple[Model, Model]:
-    """The space and the proposer, from bodies that are aligned to the template (V, 3)."""
+def fit_articulated(
+    bodies: Bodies, rig: Rig, template: Floats, settings: Articulated
+) -> tuple[ArticulatedSpace, Proposer]:
+    """From bodies that are aligned to the template (V, 3)."""
+    some = bodies.select(supervision_rows(bodies, min(settings.frames, MOST_VERTICES // bodies.vertex_count)))
     prior = open_directions(rig)
-    return assemble(
-        unpose_people(bodies.select(supervision_rows(bodies, 1000)), rig, prior), prior, rig, template, rule
+    return fit_unposed(unpose_people(some, rig, prior), prior, bodies, rig, template, settings)
+
+
+def fit_unposed(
+    found: Unposed, prior: Floats, bodies: Bodies, rig: Rig, template: Floats, settings: Articulated
+) -> tuple[ArticulatedSpace, Proposer]:
+    flesh, leftover, people = fit_flesh(rig.skin_weights, found, settings.flesh)
+    variation = fit_variation(rig, people, prior, settings.fields)
+    real, strain, intersector = (
+        bodies.spread(settings.trials),
+        fit_strain(bodies),
+        build_intersector(rig.faces, rig.rest),
     )
 
+    def space_with(share: float) -> ArticulatedSpace:
+        return _space(rig, template, variation.mean, variation.principal(share, settings), flesh, people)
 
-def assemble(
-    found: Unposed, prior: Floats, rig: Rig, template: Floats, rule: Calibration, S=96, F=64
-) -> tuple[Model, Model]:
-    flesh, leftover = fit_flesh(rig.skin_weights, found.flesh, found.turns, found.owners, F)
-    members = found.owners == np.arange(len(found.people))[:, None]
-    habits = members @ turns_to_cues(found.turns) / members.sum(1, keepdims=True) @ flesh.slopes + flesh.offsets
-    people = found.people - np.tensordot(habits.astype(np.float32), flesh.directions, 1)
-    mean, shapes = fit_shapes(rig, people, prior, rule, S)
+    def trial(space: ArticulatedSpace, ease: float) -> Bodies:
+        codes = replace(proposer, ease=ease)(np.random.default_rng(0), np.arange(settings.trials))
+        return codes_to_bodies(space, codes, rig.faces)
+
+    proposer = fit_proposer(space_with(0.0), found.turns, flesh, leftover, found.takes, settings)
+    shares, eases = settings.prior * np.linspace(1, LEAST_PRIOR, 4), np.linspace(0, settings.ease, 4)
+    space = space_with(first_below(shares, lambda x: strain.mean(trial(space_with(x), 0)), STRAIN * strain.mean(real)))
+    most_cuts = CUTS * float(intersector.shares(real).mean())
+    ease = first_below(eases, lambda x: float(intersector.shares(trial(space, x)).mean()), most_cuts)
+    return space, replace(proposer, ease=ease)
+
+
+def first_below(values: Floats, measure: Callable[[float], float], limit: float) -> float:
+    """Going through the values, where `measure` first falls to the limit, by interpolation; or else the last value."""
+    seen: list[float] = []
+    for step, value in enumerate(values.tolist()):
+        seen.append(measure(value))
+        if seen[-1] <= limit:
+            return float(np.interp(limit, [seen[-1], seen[-2]], [value, values[step - 1]]) if step else value)
+    return float(values[-1])
+
+
+def _space(rig: Rig, template: Floats, mean: Floats, shapes: Floats, flesh: Flesh, people: Floats) -> ArticulatedSpace:
     rows = np.random.default_rng(0).choice(np.unique(rig.faces), LIKENESS)
     likeness = np.concatenate([mean[None, rows], shapes[:, rows]])
-    tensors = {
-        "mean": mean,
-        "directions": np.concatenate([shapes, flesh.directions]),
-        "slopes": flesh.slopes,
-        "offsets": flesh.offsets,
-        "template": template,
-        "stances": np.stack([np.zeros(72), t_pose(rig.joints(mean)).ravel()]),
-        "likeness": likeness - likeness.mean(1, keepdims=True),
-        "people": align(people[:, rows], mean[rows] - mean[rows].mean(0)),
-    }
-    settings = {"shapes": len(shapes)}
-    anchors = np.hstack([found.turns.reshape(-1, 72), leftover]).astype(np.float32)
-    return (
-        Model(space.KIND, settings | {"fingerprint": fingerprint(tensors, rig)}, tensors),
-        Model(proposer.KIND, settings, {"anchors": anchors}),
+    likeness -= centroids(likeness)[:, None]
+    return ArticulatedSpace(
+        figure=Figure(rig, mean, np.concatenate([shapes, flesh.directions]), len(shapes)),
+        slopes=flesh.slopes,
+        offsets=flesh.offsets,
+        template=template,
+        stances=np.stack([np.zeros(72), t_pose(rig.joints(mean)).ravel()]),
+        likeness=likeness,
+        people=align(people[:, rows], likeness[0]),
     )

@@ -5,52 +5,61 @@ from dataclasses import dataclass
 import numpy as np
 
 from bodysmith.arrays import Floats, Ints
-from bodysmith.body.skeleton import PARENTS
-from bodysmith.geometry.rotations import vectors_to_rotations
+from bodysmith.articulated.people import Unposed
+from bodysmith.articulated.space import turns_to_cues
+from bodysmith.body.skeleton import PARENTS, Joint
 
 # Each part's region: the trunk, the legs, the head, the arms, the hands.
 REGIONS = np.array([0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5, 4, 5, 6, 7, 6, 7])
 FAINT = 1e-4  # metres, root mean square over the body: a direction that moves less is left out
-RIDGE = 0.3  # frames' worth of belief that a turn does nothing
+RIDGE = 0.003  # on the cues' covariance, given many frames
+PRIOR_FRAMES = 100  # with this many, the ridge is twice that
 
 
 @dataclass(frozen=True)
 class Flesh:
     directions: Floats  # (F, V, 3) scaled so that the training frames' numbers have unit spread
     regions: Ints  # (F,)
-    slopes: Floats  # (216, F) from `turns_to_cues`
+    slopes: Floats  # (216, F) from `turns_to_cues` to those numbers
     offsets: Floats  # (F,)
 
 
-def turns_to_cues(turns: Floats) -> Floats:
-    """The entries (n, 216) of the rotations of turns (n, 24, 3)."""
-    return vectors_to_rotations(turns).reshape(len(turns), 216)
+def fit_flesh(weights: Floats, found: Unposed, size: int) -> tuple[Flesh, Floats, Floats]:
+    """At most `size` directions, from what changes between frames of one person; none if each has one frame.
 
+    Also gives each frame's numbers (n, F) less what its pose explains, and the people (P, V, 3) less what theirs do.
+    """
+    shares = (weights @ (REGIONS[:, None] == np.unique(REGIONS))).T.astype(np.float32)
+    regions, numbers = _leading_numbers(found.flesh, shares, size)
+    directions = np.tensordot(numbers.T / len(numbers), found.flesh, 1) * shares[regions, :, None]
 
-def fit_flesh(weights: Floats, flesh: Floats, turns: Floats, owners: Ints, size: int) -> tuple[Flesh, Floats]:
-    """At most `size` directions, from frames (n, V, 3) less their person's mean; and the frames' numbers (n, F)."""
-    shares = (weights @ (REGIONS[:, None] == np.arange(REGIONS.max() + 1))).astype(np.float32)
-    found = []
-    for region, share in enumerate(shares.T):
-        inside = np.flatnonzero(share > 0.01)
-        rows = (flesh[:, inside] * share[inside, None]).reshape(len(flesh), -1)
-        energies, vectors = np.linalg.eigh(rows @ rows.T / len(rows))
-        found += [(energy, region, vector) for energy, vector in zip(energies[-size:], vectors.T[-size:], strict=True)]
-    kept = [each for each in sorted(found, key=lambda each: -each[0])[:size] if each[0] > FAINT**2 * len(weights)]
-    regions = np.array([region for _, region, _ in kept], np.int64)
-    numbers = (
-        np.sqrt(len(flesh), dtype="f4") * np.array([vector for *_, vector in kept], "f4").reshape(-1, len(flesh)).T
-    )
-    directions = np.tensordot(numbers.T / len(flesh), flesh, 1) * shares.T[regions, :, None]
-
-    cues = turns_to_cues(turns)
-    members = owners == np.arange(owners.max() + 1)[:, None]
-    changes, slopes = cues - (members @ cues / members.sum(1, keepdims=True))[owners], np.zeros((216, len(kept)))
+    cues, members = turns_to_cues(found.turns), found.owners == np.arange(len(found.people))[:, None]
+    habits = members @ cues / members.sum(1, keepdims=True)
+    changes, slopes = cues - habits[found.owners], np.zeros((cues.shape[1], len(regions)))
     for region in np.unique(regions):
-        near = (REGIONS == region) | (REGIONS[list(PARENTS)] == region)
-        near[[16, 17]] |= region == 0
-        near[0] = False  # the root turns the whole body
-        seen, own = np.flatnonzero(np.repeat(near, 9)), np.flatnonzero(regions == region)
-        gram = changes[:, seen].T @ changes[:, seen] + RIDGE * (1 + len(cues) / 100) * np.eye(len(seen))
+        seen, own = np.flatnonzero(np.repeat(_drivers(region), 9)), np.flatnonzero(regions == region)
+        gram = changes[:, seen].T @ changes[:, seen] + RIDGE * (len(cues) + PRIOR_FRAMES) * np.eye(len(seen))
         slopes[np.ix_(seen, own)] = np.linalg.solve(gram, changes[:, seen].T @ numbers[:, own])
-    return Flesh(directions, regions, slopes, -cues.mean(0) @ slopes), numbers - changes @ slopes
+    flesh = Flesh(directions, regions, slopes, -cues.mean(0) @ slopes)
+    people = found.people - np.tensordot((habits @ slopes + flesh.offsets).astype(np.float32), directions, 1)
+    return flesh, numbers - changes @ slopes, people
+
+
+def _leading_numbers(flesh: Floats, shares: Floats, size: int) -> tuple[Ints, Floats]:
+    """The regions (F,) of the strongest principal components, and the frames' unit scores (n, F) on them."""
+    solutions = []
+    for share in shares:
+        inside = np.flatnonzero(share > 0.01)
+        rows = (flesh[:, inside] * share[inside, None]).reshape(len(flesh), 3 * len(inside))
+        solutions.append(np.linalg.eigh(rows @ rows.T / len(rows)))
+    energies, vectors = (np.concatenate(each, axis=-1) for each in zip(*solutions, strict=True))
+    kept = np.argsort(-energies)[: min(size, int((energies > FAINT**2 * shares.shape[1]).sum()))]
+    return kept // len(flesh), vectors[:, kept] * len(flesh) ** 0.5
+
+
+def _drivers(region: int) -> Ints:
+    """Whether each joint's turn (24,) shapes a region: its own joints and the next, but never the root."""
+    drives = (region == REGIONS) | (region == REGIONS[list(PARENTS)])
+    drives[[Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER]] |= region == REGIONS[Joint.SPINE3]
+    drives[Joint.PELVIS] = False
+    return np.asarray(drives)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints
+from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.articulated.figure import Figure, unpose
 from bodysmith.articulated.markers import PoseFinder
 from bodysmith.body.rig import Rig
@@ -21,6 +21,7 @@ class Unposed:
 
     people: Floats  # (P, V, 3) each one's mean surface at rest
     owners: Ints  # (n,)
+    takes: Strings  # (n,)
     turns: Floats  # (n, 24, 3) rotation vectors, each relative to its parent
     flesh: Floats  # (n, V, 3) each frame at rest, less its person's mean
 
@@ -42,7 +43,7 @@ def unpose_people(bodies: Bodies, rig: Rig, prior: Floats) -> Unposed:
         turns[rows], flesh[rows] = zip(*first, strict=True)
         people.append(flesh[rows].mean(0))
         flesh[rows] -= people[-1]
-    return Unposed(np.array(people), owners, turns, flesh)
+    return Unposed(np.array(people), owners, bodies.takes, turns, flesh)
 
 
 def _unpose(figure: Figure, finder: PoseFinder, frame: Floats, steps: int) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """The articulated space. A code is a person's shape, a pose, and what the flesh does beyond the pose's usual effect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from bodysmith.arrays import Floats
 from bodysmith.articulated.figure import Figure
-from bodysmith.articulated.flesh import turns_to_cues
 from bodysmith.body.rig import Rig
 from bodysmith.errors import InputError
 from bodysmith.generators.generator import Model
 from bodysmith.geometry.rigid import align, aligned_distance, centroids
 from bodysmith.geometry.rotations import vectors_to_rotations
+from bodysmith.store.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from bodysmith.articulated.markers import PoseFinder
@@ -27,7 +27,6 @@ AT_ONCE = 512
 
 @dataclass(frozen=True)
 class ArticulatedSpace:
-    fingerprint: str
     figure: Figure  # its directions are the shape's, then the flesh's
     slopes: Floats  # (216, F) from a pose's cues to the flesh's numbers
     offsets: Floats  # (F,)
@@ -53,6 +52,10 @@ class ArticulatedSpace:
     @property
     def dimension(self) -> int:
         return len(self.figure.directions) + 72
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.figure, self.slopes, self.offsets)
 
     @np.errstate(all="ignore")
     def decode(self, codes: Floats) -> Floats:
@@ -110,7 +113,18 @@ class ArticulatedSpace:
         return PoseFinder(self.figure)
 
 
+def turns_to_cues(turns: Floats) -> Floats:
+    """The entries (n, 216) of the rotations of turns (n, 24, 3)."""
+    return vectors_to_rotations(turns).reshape(len(turns), 216)
+
+
+def space_to_model(space: ArticulatedSpace) -> Model:
+    tensors = {field.name: getattr(space, field.name) for field in fields(space)}
+    figure = tensors.pop("figure")
+    return Model(KIND, {"shapes": figure.bony}, tensors | {"mean": figure.mean, "directions": figure.directions})
+
+
 def load_space(model: Model, rig: Rig, device: str = "cpu") -> ArticulatedSpace:
     stored = dict(model.tensors)
     figure = Figure(rig, stored.pop("mean"), stored.pop("directions"), model.settings["shapes"])
-    return ArticulatedSpace(model.settings["fingerprint"], figure, **stored)
+    return ArticulatedSpace(figure, **stored)

@@ -17,6 +17,7 @@ class Arm:
     fit: str | None = None  # with no network: the function(stage, run, arm) that writes its model
     space: str | None = None  # its codes are in the stage "space-<space>"; by default they are global scores
     fit_space: str | None = None  # the function(stage, run, arm) that writes that stage, unless its source does
+    section: str | None = None  # of the settings, which `fit_space` reads
     needs: tuple[str, ...] = ()  # other stages that its model is made from
     control: bool = False  # runs only beside held-out bodies, and never wins
 
@@ -30,7 +31,17 @@ PAPER = (  # each after its source
     Arm("diffusion-dpca", "neural", "diffusion", source="dpca"),
     Arm("diffusion-selfaug", "neural", "diffusion", source="diffusion"),
 )
-BEYOND: tuple[Arm, ...] = ()
+BEYOND = (
+    Arm(
+        "articulated",
+        "neural",
+        fit="bodysmith.study.articulated:write_proposer",
+        space="articulated",
+        fit_space="bodysmith.study.articulated:write_space",
+        section="articulated",
+    ),
+    Arm("diffusion-articulated", "neural", "articulated_diffusion", source="articulated", space="articulated"),
+)
 CONTROLS = (
     Arm(
         "jitter",

@@ -16,12 +16,14 @@ NETWORKS = {
     "unet": "bodysmith.generators.unet:UNet",
 }
 SAMPLERS = {
+    "articulated": "bodysmith.articulated.proposer:load_sampler",
     "gaussians": "bodysmith.generators.proposals:load_sampler",
     "cascade": "bodysmith.jade.cascade:load_sampler",
     "jitter": "bodysmith.generators.jitter:load_sampler",
     "seeds": "bodysmith.study.own_arms:load_sampler",
 }
 SPACES = {
+    "articulated": "bodysmith.study.articulated:load_space",
     "jade": "bodysmith.study.jade_training:load_run_space",
     "jitter": "bodysmith.study.controls:load_space",
     "own": "bodysmith.study.own_arms:load_space",

@@ -67,7 +67,7 @@ def plan_stages(
         needs = [plan[name] for name in ("space", *arm.needs)]
         if arm.fit_space:
             own = plugin.fingerprint if arm.name in plugin.generators else ()
-            plan.add("space", needs, own, of=arm.space or "")
+            plan.add("space", needs, getattr(settings, arm.section) if arm.section else own, of=arm.space or "")
         space = plan[f"space-{arm.space}"] if arm.space else ()
         network = (getattr(settings, arm.network), seed) if arm.network else ()
         source = (plan[f"pool-{arm.source}"], settings.pools.augmentation) if arm.source else ()

@@ -20,13 +20,20 @@ def source_codes(run: Run, arm: Arm) -> Floats:
     return pool.accepted(count) if arm.screened else pool.raw()[:count]
 
 
+def real_codes(run: Run, arm: Arm) -> Floats:
+    """The real scores. An arm with a space of its own learns from samples alone, so it cannot memorise a person."""
+    return run.real.scores[:0] if arm.space else run.real.scores
+
+
 def schedule_of(run: Run, arm: Arm) -> Epochs:
     settings: Epochs = getattr(run.settings, arm.network or "")
-    return settings.for_rows(len(run.bodies) + len(source_codes(run, arm)))
+    return settings.for_rows(len(real_codes(run, arm)) + len(source_codes(run, arm)))
 
 
 def training_codes(run: Run, arm: Arm) -> Floats:
-    """The real scores, and those of the source's samples."""
+    """The real scores, and those of the source's samples; or their codes, in an arm's own space."""
+    if arm.space:
+        return source_codes(run, arm)
     added = run.score_codes(run.arm_space(arm.source or arm.name), source_codes(run, arm)).scores
     return np.concatenate([run.real.scores, added])
 
@@ -36,4 +43,4 @@ def train_arm(run: Run, arm: Arm, device: str, checkpoints: Checkpoints) -> None
     model, curves = network_type(schedule.kind).fit(
         schedule, codes, run.seed, device, checkpoints.state(), checkpoints.report
     )
-    write_model(checkpoints.stage, model, **curves, augmented_with=len(codes) - len(run.bodies))
+    write_model(checkpoints.stage, model, **curves, augmented_with=len(codes) - len(real_codes(run, arm)))
