@@ -17,11 +17,7 @@ class Stance:
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         joints = rig.joints(rig.rest)
-        on_surface = np.bincount(rig.faces.ravel(), minlength=len(rig.rest)) > 0
-        # Markers are drawn in proportion to their weight, so a part that owns no vertex still has some.
-        totals = np.cumsum((rig.skin_weights.T.astype(np.float64) ** 3 + 1e-12) * on_surface, axis=1)
-        steps = (np.arange(MARKERS) + 0.5) / MARKERS
-        self._markers = np.array([np.searchsorted(total, steps * total[-1]) for total in totals])
+        self._markers = rig.markers(MARKERS, power=3)
         markers = rig.rest[self._markers].astype(np.float64)
         self._rest_markers = (markers - markers.mean(1, keepdims=True)) / MARKERS
         self._rest_bones = _bones(joints)

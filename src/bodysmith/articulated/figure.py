@@ -45,10 +45,10 @@ class Figure:
 
     @cached_property
     def joint_directions(self) -> Floats:
-        """(K, 24, 3)."""
-        return np.asarray(
-            self.rig.joints(self.directions) * (np.arange(len(self.directions)) < self.bony)[:, None, None]
-        )
+        """How each direction moves the joints, (K, 24, 3)."""
+        moves = self.rig.joints(self.directions)
+        moves[self.bony :] = 0
+        return moves
 
     @cached_property
     def _planar(self) -> Floats:

@@ -9,7 +9,7 @@ from bodysmith.arrays import Floats
 from bodysmith.articulated.anchors import fit_proposer
 from bodysmith.articulated.figure import Figure
 from bodysmith.articulated.flesh import Flesh, fit_flesh
-from bodysmith.articulated.people import Unposed, unpose_people
+from bodysmith.articulated.people import unpose_people
 from bodysmith.articulated.prior import open_directions
 from bodysmith.articulated.proposer import Proposer
 from bodysmith.articulated.shapes import fit_variation
@@ -35,19 +35,9 @@ def fit_articulated(
     """From bodies that are aligned to the template (V, 3)."""
     some = bodies.select(supervision_rows(bodies, min(settings.frames, MOST_VERTICES // bodies.vertex_count)))
     prior = open_directions(rig)
-    return fit_unposed(unpose_people(some, rig, prior), prior, bodies, rig, template, settings)
-
-
-def fit_unposed(
-    found: Unposed, prior: Floats, bodies: Bodies, rig: Rig, template: Floats, settings: Articulated
-) -> tuple[ArticulatedSpace, Proposer]:
+    found = unpose_people(some, rig, prior)
     flesh, leftover, people = fit_flesh(rig.skin_weights, found, settings.flesh)
     variation = fit_variation(rig, people, prior, settings.fields)
-    real, strain, intersector = (
-        bodies.spread(settings.trials),
-        fit_strain(bodies),
-        build_intersector(rig.faces, rig.rest),
-    )
 
     def space_with(share: float) -> ArticulatedSpace:
         return _space(rig, template, variation.mean, variation.principal(share, settings), flesh, people)
@@ -57,10 +47,11 @@ def fit_unposed(
         return codes_to_bodies(space, codes, rig.faces)
 
     proposer = fit_proposer(space_with(0.0), found.turns, flesh, leftover, found.takes, settings)
+    real, strain, cuts = bodies.spread(settings.trials), fit_strain(bodies), build_intersector(rig.faces, rig.rest)
+    most_strain, most_cuts = STRAIN * strain.mean(real), CUTS * float(cuts.shares(real).mean())
     shares, eases = settings.prior * np.linspace(1, LEAST_PRIOR, 4), np.linspace(0, settings.ease, 4)
-    space = space_with(first_below(shares, lambda x: strain.mean(trial(space_with(x), 0)), STRAIN * strain.mean(real)))
-    most_cuts = CUTS * float(intersector.shares(real).mean())
-    ease = first_below(eases, lambda x: float(intersector.shares(trial(space, x)).mean()), most_cuts)
+    space = space_with(first_below(shares, lambda share: strain.mean(trial(space_with(share), 0)), most_strain))
+    ease = first_below(eases, lambda ease: float(cuts.shares(trial(space, ease)).mean()), most_cuts)
     return space, replace(proposer, ease=ease)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints
+from bodysmith.arrays import Floats
 from bodysmith.articulated.figure import Figure
 from bodysmith.body.articulation import Pose, Puppet
 from bodysmith.body.markers import fit_markers
@@ -15,13 +15,15 @@ NOISE = 0.0002  # metres, over all the markers together: how much the priors on 
 
 
 class PoseFinder:
+    """Gauss-Newton steps on the pose and the figure's numbers together, from each part's own rotation."""
+
     def __init__(self, figure: Figure) -> None:
-        self._rows, joints = _spread_markers(figure), figure.rig.joints(figure.mean).astype(np.float64)
+        self._rows = np.unique(figure.rig.markers(MARKERS, power=2))
         self._puppet = Puppet(
             rest=figure.mean[self._rows].astype(np.float64),
             directions=np.ascontiguousarray(figure.directions[:, self._rows].transpose(1, 2, 0), np.float32),
             weights=figure.rig.skin_weights[self._rows].astype(np.float64),
-            joints=joints,
+            joints=figure.rig.joints(figure.mean).astype(np.float64),
             joint_directions=figure.joint_directions.transpose(1, 2, 0),
             prior=joints_to_prior(figure.rig.joints(figure.rig.rest)),
         )
@@ -34,11 +36,3 @@ class PoseFinder:
         for _ in range(steps):
             posed = posed.approach(markers, np.full(len(markers), NOISE**-2 / len(markers)))
         return posed.pose
-
-
-def _spread_markers(figure: Figure) -> Ints:
-    """Equally many vertices for each part, drawn in proportion to its weight on them."""
-    on_surface = np.bincount(figure.rig.faces.ravel(), minlength=len(figure.mean)) > 0
-    totals = np.cumsum((figure.rig.skin_weights.T.astype(np.float64) ** 2 + 1e-12) * on_surface, axis=1)
-    steps = (np.arange(MARKERS) + 0.5) / MARKERS
-    return np.unique([np.searchsorted(total, steps * total[-1]) for total in totals])

@@ -35,18 +35,19 @@ def unpose_people(bodies: Bodies, rig: Rig, prior: Floats) -> Unposed:
     flesh = np.empty((len(bodies), bodies.vertex_count, 3), np.float32)
     for person in range(owners.max() + 1):
         rows = np.flatnonzero(owners == person)
-        first = [_unpose(anyone, finder, frame, STEPS + 1) for frame in bodies.select(rows).spread(FIRST_LOOK).load()]
+        seen = [_unpose(anyone, finder, frame, STEPS + 1) for frame in bodies.select(rows).spread(FIRST_LOOK).load()]
         if len(rows) > 1:
-            own = Figure(rig, np.mean([rest for _, rest in first], 0), prior[:0], 0)
+            own = Figure(rig, np.mean([rest for _, rest in seen], 0), prior[:0], 0)
             own_finder = PoseFinder(own)
-            first = [_unpose(own, own_finder, frame, STEPS - 1) for frame in bodies.read(rows)]
-        turns[rows], flesh[rows] = zip(*first, strict=True)
+            seen = [_unpose(own, own_finder, frame, STEPS - 1) for frame in bodies.read(rows)]
+        turns[rows], flesh[rows] = zip(*seen, strict=True)
         people.append(flesh[rows].mean(0))
         flesh[rows] -= people[-1]
     return Unposed(np.array(people), owners, bodies.takes, turns, flesh)
 
 
 def _unpose(figure: Figure, finder: PoseFinder, frame: Floats, steps: int) -> tuple[Floats, Floats]:
+    """A frame's turns (24, 3), and its surface (V, 3) at rest."""
     pose = finder.find(frame, steps)
     guess, joints = figure.rest(pose.shape[None])[0], figure.joints(pose.shape[None])[0]
     return pose.turns, unpose(figure.rig, guess, joints, vectors_to_rotations(pose.turns), frame)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from bodysmith.arrays import Floats
-from bodysmith.body.priors import LIMBS, MIRRORED, bone_directions
-from bodysmith.body.skeleton import Joint
+from bodysmith.body.priors import LIMBS, bone_directions
+from bodysmith.body.skeleton import PARENTS
 
 COLLAR_SHARE = 0.25  # of the lift of an arm
 
@@ -13,11 +13,9 @@ COLLAR_SHARE = 0.25  # of the lift of an arm
 def t_pose(joints: Floats) -> Floats:
     """The turns (24, 3) that take a skeleton (24, 3) from its rest pose to straight, level arms."""
     bones, turns = bone_directions(joints), np.zeros((24, 3))
-    for (shoulder, elbow, _), collar, out in zip(
-        LIMBS[:2], (Joint.LEFT_COLLAR, MIRRORED[Joint.LEFT_COLLAR]), ([1, 0, 0], [-1, 0, 0]), strict=True
-    ):
+    for (shoulder, elbow, _), out in zip(LIMBS[:2], ([1, 0, 0], [-1, 0, 0]), strict=True):
         lift = Rotation.align_vectors(out, bones[shoulder])[0].as_rotvec()
-        turns[collar], turns[shoulder] = COLLAR_SHARE * lift, (1 - COLLAR_SHARE) * lift
+        turns[PARENTS[shoulder]], turns[shoulder] = COLLAR_SHARE * lift, (1 - COLLAR_SHARE) * lift
         turns[elbow] = Rotation.align_vectors(bones[shoulder], bones[elbow])[0].as_rotvec()
     return turns
 

@@ -25,6 +25,12 @@ class Rig:
         """Joints (..., 24, 3) of vertices (..., V, 3); linear in the vertices."""
         return np.asarray((self.neighbour_weights[:, None, :] @ vertices[..., self.neighbours, :])[..., 0, :])
 
+    def markers(self, count: int, power: int) -> Ints:
+        """Vertices (24, count) drawn in proportion to a power of their weight, so a part that owns none has some."""
+        on_surface = np.bincount(self.faces.ravel(), minlength=len(self.rest)) > 0
+        totals = np.cumsum((self.skin_weights.T.astype(np.float64) ** power + 1e-12) * on_surface, axis=1)
+        return np.array([np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1]) for total in totals])
+
     @cached_property
     def caps(self) -> Caps:
         """The 24 parts, closed."""

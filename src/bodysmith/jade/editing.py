@@ -12,9 +12,10 @@ from bodysmith.arrays import Floats, Ints
 from bodysmith.body.priors import MOVES
 from bodysmith.body.rig import Rig
 from bodysmith.body.skeleton import PARENTS, Joint
+from bodysmith.geometry.rotations import vectors_to_rotations
 from bodysmith.jade.latents import Autoencoder, Latents
 from bodysmith.jade.skinned import SkinningAutoencoder
-from bodysmith.jade.turns import measure_turns, rotations_to_vectors, swing, turns_to_local, vectors_to_rotations
+from bodysmith.jade.turns import measure_turns, rotations_to_vectors, swing, turns_to_local
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from bodysmith.body.priors import BONE_ENDS, joints_to_prior
 from bodysmith.body.rig import Rig
 from bodysmith.body.skeleton import PARENTS, Joint
 from bodysmith.errors import InputError
+from bodysmith.geometry.rotations import vectors_to_rotations
 from bodysmith.jade import editing
 from bodysmith.jade.editing import Figure
-from bodysmith.jade.turns import vectors_to_rotations
 
 LIMBS = {
     "arm": ("shoulder", "elbow", "wrist", "hand"),

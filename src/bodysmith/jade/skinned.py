@@ -17,6 +17,7 @@ from bodysmith.body.rig import Rig
 from bodysmith.body.skinning import skin
 from bodysmith.generators.generator import Model
 from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.rotations import vectors_to_rotations
 from bodysmith.jade.latents import Latents
 from bodysmith.jade.patches import Patches, fit_patches, turns_to_cues
 from bodysmith.jade.settings import Skinning
@@ -26,7 +27,6 @@ from bodysmith.jade.turns import (
     joints_to_axes,
     measure_turns,
     rotations_to_vectors,
-    vectors_to_rotations,
 )
 
 if TYPE_CHECKING:

@@ -14,6 +14,7 @@ from bodysmith.body.priors import BONE_ENDS, MOVES, TREE_STEPS
 from bodysmith.body.rig import Rig
 from bodysmith.body.skeleton import PARENTS, Joint
 from bodysmith.geometry.rigid import covariance_to_rotation
+from bodysmith.geometry.rotations import vectors_to_rotations
 from bodysmith.jade.regression import fit_within_people
 
 ELBOWS = [Joint.LEFT_ELBOW, Joint.RIGHT_ELBOW]
@@ -41,10 +42,6 @@ def joints_to_axes(joints: Floats) -> Floats:
 def turns_to_local(turns: Floats) -> Floats:
     """Each turn (..., 24, 3, 3) relative to its parent's."""
     return np.concatenate([turns[..., :1, :, :], turns[..., PARENTS[1:], :, :].mT @ turns[..., 1:, :, :]], axis=-3)
-
-
-def vectors_to_rotations(vectors: Floats) -> Floats:
-    return np.asarray(Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3))
 
 
 def rotations_to_vectors(rotations: Floats) -> Floats:

@@ -7,10 +7,11 @@ import numpy as np
 
 from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.rotations import vectors_to_rotations
 from bodysmith.jade.editing import Figure, figure_to_latents, vertices_to_figure
 from bodysmith.jade.edits import Edit, Interpolate
 from bodysmith.jade.space import JadeSpace
-from bodysmith.jade.turns import rotations_to_vectors, vectors_to_rotations
+from bodysmith.jade.turns import rotations_to_vectors
 
 AT_ONCE = 128
 

@@ -7,9 +7,9 @@ import numpy as np
 from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.body.skeleton import Joint
 from bodysmith.geometry.bodies import Bodies
+from bodysmith.geometry.rotations import vectors_to_rotations
 from bodysmith.jade.latents import Latents
 from bodysmith.jade.space import JadeSpace
-from bodysmith.jade.turns import vectors_to_rotations
 from bodysmith.metrics.diversity import average_pairwise_distance, rooted_joints
 from bodysmith.metrics.scores import Figures
 from bodysmith.study.run import Run
