@@ -111,7 +111,8 @@ def training_chart(run: Run, best: str, stamp: str) -> Plate | None:
     curves: dict[str, list[Series]] = {}
     for arm, stage, title in learners:
         summary, style = run.stage(stage).summary(), _arm_style(run, arm, best)
-        for key, label, look in (("losses", arm, style), ("validation_losses", "", Style(style.colour, line=":"))):
+        kinds = ("losses", arm, style), ("validation_losses", f"{arm}, validation", Style(style.colour, line=":"))
+        for key, label, look in kinds:
             if len(losses := np.array(summary.get(key, []))) > 1:
                 done = 100 * np.arange(1, len(losses) + 1) / len(losses)
                 curves.setdefault(title, []).append(Series(label, done, losses, look))
@@ -119,7 +120,12 @@ def training_chart(run: Run, best: str, stamp: str) -> Plate | None:
     for title, series in curves.items():
         losses = np.concatenate([each.y for each in series])
         scale = "log" if 0 < 100 * losses.min() < losses.max() else "linear"
-        panels.append(Panel(series, {"title": title, "xlabel": "training done, %", "ylabel": "loss", "yscale": scale}))
+        panels.append(
+            Panel(
+                series,
+                {"title": title.replace("_", " "), "xlabel": "training done, %", "ylabel": "loss", "yscale": scale},
+            )
+        )
     return chart_plate(panels, 3, SIZE, MARGINS, stamp)
 
 

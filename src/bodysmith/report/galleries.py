@@ -72,7 +72,7 @@ def most_novel(run: Run, arm: str, samples: Samples) -> Novel:
     shown = [Shown(body, f"{1000 * gap:.0f} mm") for body, gap in zip(new, aligned_distance(real, new), strict=True)]
     shown += [Shown(body, name, np.array(REAL)) for body, name in zip(real, _names(run, rows), strict=True)]
     pictures = draw_bodies(shown, run.rig.faces)
-    public = [pictures[row] for row in np.flatnonzero(are_public(run, arm, new))]
+    public = [pictures[row] for row in np.flatnonzero(are_public(run, arm, samples.codes[chosen]))]
     return Novel(public, [pictures[: len(new)], pictures[len(new) :]])
 
 

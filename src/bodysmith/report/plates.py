@@ -59,7 +59,7 @@ def nth_style(index: int, **changes: Any) -> Style:
 
 @dataclass(frozen=True)
 class Series:
-    label: str  # in the legend, unless empty
+    label: str  # in the legend
     x: Floats
     y: Floats
     style: Style
@@ -103,7 +103,7 @@ def chart_plate(
     if not panels:
         return None
 
-    legend = {each.label: each.style for panel in panels for each in panel.series if each.label}
+    legend = {each.label: each.style for panel in panels for each in panel.series}
     columns, (wide, tall), (left, under) = min(columns, len(panels)), size, margins
     corners = [(index % columns * wide, index // columns * tall) for index in range(len(panels))]
     across = max(1, int(columns * wide / (0.75 + 0.07 * max(map(len, legend), default=0))))

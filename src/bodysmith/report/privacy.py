@@ -4,8 +4,9 @@ import numpy as np
 
 from bodysmith.arrays import Bools, Floats
 from bodysmith.geometry.rigid import aligned_distance
-from bodysmith.geometry.space import Codec
+from bodysmith.geometry.space import Codec, Space
 from bodysmith.metrics.neighbours import nearest
+from bodysmith.study.drawing import SAME_PERSON, Unposing
 from bodysmith.study.run import Run
 
 MARGIN = 0.005  # metres of mean vertex distance: five times what the guards call a copy
@@ -13,15 +14,25 @@ CANDIDATES = 8  # training bodies nearest in global scores, which are then compa
 TRIES = 8  # for each body that is wanted
 
 
-def are_public(run: Run, arm: str, vertices: Floats) -> Bools:
-    """Which of an arm's samples (n, V, 3) lie MARGIN from every training body, raw or projected.
+def are_public(run: Run, arm: str, codes: Floats) -> Bools:
+    """Which of an arm's samples are no training body nor, if their space can tell, a training person in a new pose.
 
     None of a control's are public, since a control may be real people who were barely moved.
     """
-    public, space = np.zeros(len(vertices), bool), run.arm_space(arm)
-    finite = np.flatnonzero(np.isfinite(vertices).all((1, 2)))
-    if run.arm(arm).control or not len(finite):
-        return public
+    if run.arm(arm).control:
+        return np.zeros(len(codes), bool)
+    space = run.arm_space(arm)
+    public = are_far(run, space, space.decode(codes))
+    if isinstance(space, Unposing):
+        public[public] = space.person_distance(codes[public]) >= SAME_PERSON
+    return public
+
+
+def are_far(run: Run, space: Space, vertices: Floats) -> Bools:
+    """Which bodies (n, V, 3) of a space lie MARGIN from the training bodies, raw and projected."""
+    far, finite = np.zeros(len(vertices), bool), np.flatnonzero(np.isfinite(vertices).all((1, 2)))
+    if not len(finite):
+        return far
     candidates = nearest(run.space.encode(vertices[finite]), run.real.scores, CANDIDATES)[1]
     for row, near in zip(finite, candidates, strict=True):
         raw = run.bodies.read(near)
@@ -29,17 +40,15 @@ def are_public(run: Run, arm: str, vertices: Floats) -> Bools:
         projected = [run.space.decode(run.real.scores[near])]
         if space is not run.space and isinstance(space, Codec):  # whose encoding may be slow
             projected.append(space.decode(space.encode(raw[[gaps.argmin()]])))
-        public[row] = min(gaps.min(), aligned_distance(np.concatenate(projected), vertices[row]).min()) >= MARGIN
-    return public
+        far[row] = min(gaps.min(), aligned_distance(np.concatenate(projected), vertices[row]).min()) >= MARGIN
+    return far
 
 
 def first_public(run: Run, arm: str, codes: Floats, count: int) -> dict[int, Floats]:
     """The rows and vertices of the first `count` codes that may be shown, or fewer if they are scarce."""
-    found: dict[int, Floats] = {}
+    rows: list[int] = []
     for start in range(0, min(len(codes), TRIES * count), count):
-        vertices = run.arm_space(arm).decode(codes[start : start + count])
-        public = np.flatnonzero(are_public(run, arm, vertices))[: count - len(found)]
-        found |= {start + row: vertices[row] for row in public.tolist()}
-        if len(found) == count:
+        rows += (start + np.flatnonzero(are_public(run, arm, codes[start : start + count]))).tolist()
+        if len(rows) >= count:
             break
-    return found
+    return {row: run.arm_space(arm).decode(codes[[row]])[0] for row in rows[:count]}

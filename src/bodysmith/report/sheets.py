@@ -71,7 +71,7 @@ def sheet_to_latex(sheet: Sheet) -> str:
 
     lines = [
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\small\setlength{\tabcolsep}{3.5pt}",
         rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
         r"\toprule",
         line([Cell(title) for title in sheet.header]),

@@ -92,7 +92,7 @@ def _sheet(
     sets = {arm + " (control)" * (arm in metrics["controls"]): metrics["arms"][arm] for arm in arms} | dict(real or {})
     rows = [[Cell(name), *(_cell(column, each, rivals) for column in columns)] for name, each in sets.items()]
     if len(metrics["seeds"]) > 1:
-        caption += f" Over {len(metrics['seeds'])} seeds: counts are sums, the rest means with 95% intervals."
+        caption += f" Over {len(metrics['seeds'])} seeds: counts are sums, the rest means; ± is a 95% interval."
     return Sheet(["arm", *(column.title for column in columns)], rows, caption)
 
 

@@ -55,8 +55,8 @@ def describe_arm(name: str) -> str:
     """Nothing for a built-in arm that has no description."""
     arm = find_arm(name)
     if arm.source:
-        kind = "accepted" if arm.screened else "unscreened"
-        return f"A {arm.network} model that also learned from {kind} bodies of {arm.source}."
+        real, kind = "" if arm.space else "the training bodies and ", "accepted" if arm.screened else "unscreened"
+        return f"A diffusion model that learned from {real}{kind} bodies of {arm.source}."
     return ABOUT.get(name, "") if name in KNOWN else "A generator from your plug-in."
 
 
