@@ -2,20 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
 from bodysmith.actors.worker import device, opened
 from bodysmith.arrays import Floats, Ints
-from bodysmith.formats.pools import BATCH_ROWS, SUFFIX, codes_to_table, write_tables
+from bodysmith.formats.pools import SUFFIX, codes_to_table, write_tables
 from bodysmith.store.stage import Stage
+from bodysmith.study.drawing import SPAN_NUMBERS
 from bodysmith.study.losses import write_dropped
 from bodysmith.study.request import Request, Workshop
 
 
+@lru_cache(maxsize=1)
+def _workshop(request: Request, on: str) -> Workshop:
+    return Workshop(request, on)
+
+
 def draw(request: Request, stage: Stage, shard: int) -> None:
-    workshop = Workshop(replace(request, run=opened(request.run)), device())
+    workshop = _workshop(replace(request, run=opened(request.run)), device())
     space, start, stop = workshop.generator.space, shard * request.shard_size, (shard + 1) * request.shard_size
     size = request.lots[shard].size if request.sizes else None
     if size:
@@ -32,7 +39,7 @@ def draw(request: Request, stage: Stage, shard: int) -> None:
     def row_groups() -> Iterator[pa.Table]:
         waiting, dropped = [table(np.arange(0), np.empty((0, space.dimension)))], []
         for group in groups:
-            if sum(map(len, waiting)) * space.dimension >= BATCH_ROWS:
+            if sum(map(len, waiting)) * space.dimension >= SPAN_NUMBERS:
                 yield pa.concat_tables(waiting)
                 waiting = []
             waiting.append(table(group.ids, group.codes))

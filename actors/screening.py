@@ -8,7 +8,7 @@ import pyarrow as pa
 from bodysmith.actors.worker import opened
 from bodysmith.formats.pools import SUFFIX, Pool, write_tables
 from bodysmith.store.stage import Stage
-from bodysmith.study.repaired import PLACE
+from bodysmith.study.provenance import PLACE
 from bodysmith.study.run import Run
 from bodysmith.study.screening import Screening
 from bodysmith.study.tally import Tally, tally_piece

@@ -6,6 +6,7 @@ python benchmarks/tailoring.py RUN SCRATCH [accuracy] [speed] [people] [ends]
 """
 
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -39,11 +40,15 @@ def accuracy(run: Run, scratch: Path) -> None:
     where = [f"{name}={value}" for name, value in targets.items()]
     for pose in ("A", "T", scratch / "pose.npz"):
         print(generate(run.folder.path, 200, out=scratch / "made", where=where, pose=pose, overwrite=True))
-        for rig in (run.folder.path, None):
-            found = measure(scratch / "made", rig=rig)
+        shutil.copytree(scratch / "made", scratch / "bare", ignore=shutil.ignore_patterns("_*"), dirs_exist_ok=True)
+        ways = {"--rig": ("made", run.folder.path), "no --rig": ("made", None)}
+        for way, (folder, rig) in (
+            ways | {"a new tape on the bare meshes": ("bare", None)} if pose == "A" else ways
+        ).items():
+            found = measure(scratch / folder, rig=rig)
             misses = 10 * np.abs([found[name] - targets[name] for name in MAIN])
             print(
-                f"  pose {Path(pose).stem}, {'with' if rig else 'without'} --rig: {np.mean(misses.max(0) <= 5):.1%} "
+                f"  pose {Path(pose).stem}, {way}: {np.mean(misses.max(0) <= 5):.1%} "
                 f"within 5 mm; median miss {np.median(misses, axis=1).round(1)}, worst {misses.max():.1f} mm"
             )
 
@@ -95,14 +100,12 @@ def ends(run: Run, scratch: Path, count: int = 10) -> None:
     spans = workshop.tailor.support.spans()
     print("supported:", {name: ends.tolist() for name, ends in measurements_to_columns(spans).items()})
     for end in spans:
-        for name, value in zip(MEASUREMENTS, end, strict=True):
-            made = attempt(workshop, {name: value}, count)
-            kept.append(count / made[2] if made else 0)
-            pictures.append(
-                render(made[1][0] if made else run.rig.rest[:, :1] * [0, 0, 0], run.rig.faces, turn=25, size=(170, 320))
-            )
-    print(f"ends: {np.count_nonzero(kept)} of {len(kept)} made; kept {np.mean(kept):.0%}, at worst {min(kept):.0%}")
-    (scratch / "ends.png").write_bytes(pixels_to_png(tile(pictures, len(MEASUREMENTS))))
+        for place, (name, value) in enumerate(zip(MEASUREMENTS, end, strict=True)):
+            if made := attempt(workshop, {name: value}, count):
+                kept.append(count / made[2])
+                pictures.append(render(made[1][place % count], run.rig.faces, turn=30, size=(230, 360)))
+    print(f"ends: {len(kept)} of {spans.size} made; kept {np.mean(kept):.0%}, at worst {min(kept):.0%}")
+    (scratch / "ends.png").write_bytes(pixels_to_png(tile(pictures, len(MEASUREMENTS) // 2)))
 
 
 if __name__ == "__main__":

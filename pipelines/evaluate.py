@@ -14,7 +14,7 @@ from bodysmith.pipelines.resources import require_visible
 from bodysmith.pipelines.startup import connect
 from bodysmith.store.location import PathLike
 from bodysmith.store.ownership import MARKER
-from bodysmith.study.repaired import without_repairs
+from bodysmith.study.provenance import with_provenance
 from bodysmith.study.run import load_run
 from bodysmith.study.scoring import score_bodies
 from bodysmith.study.selection import with_guards
@@ -41,7 +41,7 @@ def evaluate(
     else:
         with step("screening and scoring"):
             figures = score_bodies(study, candidates)
-    return without_repairs(with_guards(figures, study.metrics["real"]), candidates)
+    return with_provenance(with_guards(figures, study.metrics["real"]), candidates)
 
 
 if __name__ == "__main__":

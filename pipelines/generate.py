@@ -19,6 +19,7 @@ from bodysmith.settings import check_seed
 from bodysmith.store.location import Location, PathLike
 from bodysmith.study.arms import JADE
 from bodysmith.study.losses import Losses
+from bodysmith.study.origin import run_to_origin
 from bodysmith.study.request import Request, Workshop, choose_poseable
 from bodysmith.study.run import Run, load_run
 from bodysmith.tailoring.charts import read_chart
@@ -121,6 +122,7 @@ def generate(
             rig=study.rig,
             anatomy=anatomy,
             overwrite=overwrite,
+            origin=run_to_origin(study, target) if sizes else (),
         )
     applied = {"measurements": bool(sizes), "strain": request.surface, "intersection": request.surface, "copy": True}
     dropped = {reason: count for reason, count in losses.dropped.items() if applied[reason]}

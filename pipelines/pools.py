@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
-import numpy as np
+import pyarrow.parquet as pq
 
 from bodysmith.actors import drawing as actors
 from bodysmith.formats.pools import KIND, SUFFIX, count_rows, truncate
@@ -41,9 +41,12 @@ def write_pool(workshop: Workshop, folder: Location, overwrite: bool, address: s
 def _draw_lots(request: Request, stage: Stage) -> list[range]:
     """A shard for each lot. Gives the ids that each shard drew, as does the next function."""
     _draw(request, stage, len(request.lots))
-    return [
-        range(lot.start, truncate(stage.shard(shard, SUFFIX), lot.count) + 1) for shard, lot in enumerate(request.lots)
-    ]
+    return [range(lot.start, _last_id(stage.shard(shard, SUFFIX)) + 1) for shard, lot in enumerate(request.lots)]
+
+
+def _last_id(file: Location) -> int:
+    with file.reader() as stream:
+        return int(pq.ParquetFile(stream).read(["id"])["id"][-1].as_py())
 
 
 def _draw_series(request: Request, stage: Stage) -> list[range]:
@@ -72,7 +75,7 @@ def _count(stage: Stage, shards: Sequence[range]) -> Losses:
     losses = Losses()
     for shard, ids in enumerate(shards):
         dropped = read_dropped(stage, shard)
-        losses.add(len(ids), count_rows(stage.shard(shard, SUFFIX)), dropped[np.flatnonzero(dropped[:, 0] < ids.stop)])
+        losses.add(len(ids), count_rows(stage.shard(shard, SUFFIX)), dropped[dropped[:, 0] < ids.stop])
     return losses
 
 

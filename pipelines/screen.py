@@ -27,7 +27,7 @@ from bodysmith.store.fingerprint import fingerprint
 from bodysmith.store.location import Location, PathLike
 from bodysmith.store.ownership import MARKER, check_folder, claim_folder
 from bodysmith.store.stage import Stage
-from bodysmith.study.repaired import DISTANCE, MARK, PLACE, without_repairs
+from bodysmith.study.provenance import DISTANCE, MARK, PLACE, with_provenance
 from bodysmith.study.run import Run, load_run
 from bodysmith.study.screening import SLOW_ROWS, Screening
 from bodysmith.verifier.limbs import change_limbs
@@ -102,7 +102,7 @@ def screen(
                 "max_mm": most,
                 "out": str(place) if len(ids) else None,
             }
-        figures = without_repairs(figures, candidates)
+        figures = with_provenance(figures, candidates)
         stage.finish(**figures)
     return figures
 
@@ -110,7 +110,7 @@ def screen(
 def _screen_pool(screening: Screening, pool: Pool, stage: Stage, address: str | None) -> int:
     """Gives the number of shards."""
     shares = screening.share_out(pool)
-    slow = (screening.surface or screening.repair) and sum(len(share.rows) for share in shares) > 2 * SLOW_ROWS
+    slow = screening.is_slow(pool) and sum(len(share.rows) for share in shares) > 2 * SLOW_ROWS
     if missing := stage.missing(len(shares), SUFFIX):
         reads = screening.run.folder / MARKER, pool.pieces[0].file
         with working_in(stage.folder, address, small=is_small(pool) and not slow, reads=reads):

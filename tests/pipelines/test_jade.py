@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import trimesh
+from breaking import ARMS, scale_limb
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +17,7 @@ from bodysmith.pipelines.cli import main
 from bodysmith.store.location import Location
 from bodysmith.study.jade_drawing import skeleton_generator
 from bodysmith.study.jade_training import MODEL, SPACE, jade_run, train_here
+from bodysmith.study.repairing import repair_codes
 from bodysmith.study.run import load_run
 
 SETTINGS = {
@@ -54,6 +56,15 @@ def test_a_model_serves_as_a_run(model, tmp_path):
     assert figures["copy_rate"] == 0
     generate(model, 20, out=tmp_path / "pool", format="parquet")
     assert screen(model, tmp_path / "pool", out=tmp_path / "verdicts")["accepted"] == 20
+
+
+def test_its_codes_are_repaired_as_codes(model):
+    run = load_run(model)
+    space = run.arm_space("jade")
+    codes = space.encode(np.float32([scale_limb(run.rig, run.bodies.spread(1).load()[0], ARMS[0], along=1.15)]))
+    repaired, distances = repair_codes(run, space, codes)
+    assert run.verifier.judge_codes(space, np.vstack([codes, repaired])).accepted.tolist() == [False, True]
+    assert 0 < distances[0] < 30
 
 
 def test_training_without_ray_gives_the_same_autoencoder_and_a_new_cascade_keeps_it(model, tmp_path):

@@ -116,7 +116,7 @@ def test_a_pool_holds_the_same_rows_however_it_is_asked_for(run, run_folder, tmp
     streamed = Source(run, run.generator("dpca"), 0, screened=True).first(6000)
     assert pool["id"].to_pylist() == np.concatenate([group.ids for group in streamed]).tolist()
     figures, whole = evaluate(run_folder, tmp_path / "n"), compare(run.real.scores, np.stack(pool["code"].to_numpy()))
-    assert figures["acceptance"] == 1
+    assert figures["acceptance"] == 1 and f"kept 6,000 of {made.drawn:,}" in figures["note"]
     assert figures["whole_pool"]["coverage_radius"]["70"] == whole.coverage_radius(70)
     assert figures["whole_pool"]["novelty_radius"]["70"] == pytest.approx(whole.novelty_radius(70), rel=1.1e-3)
 

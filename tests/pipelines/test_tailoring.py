@@ -15,6 +15,7 @@ from bodysmith.geometry.rigid import aligned_distance
 from bodysmith.pipelines import generate, measure, screen
 from bodysmith.pipelines.cli import main
 from bodysmith.study.drawing import Source
+from bodysmith.study.origin import find_origin
 
 
 def vertices_of(file):
@@ -29,6 +30,15 @@ def test_exported_bodies_have_the_measurements_and_vary_in_the_rest(run_folder, 
     assert np.abs(found["waist"] - 33 * 2.54).max() <= 0.11 and found["inseam"].min() >= 78
     assert found["chest"].std() > 1.5 and found["inseam"].std() > 1
     assert screen(run_folder, tmp_path / "made", out=tmp_path / "v", surface=True)["surface"]["accepted"] == 40
+
+
+def test_measure_finds_the_tape_that_bodies_were_made_with_while_their_run_is_there(run_folder, tmp_path):
+    for out, given in (("made.npz", "made.npz"), ("made", "made/body-000001.ply")):
+        generate(run_folder, 2, out=tmp_path / out, where="waist=85")
+        assert np.abs(measure(tmp_path / given)["waist"] - 85).max() <= 0.1
+    (tmp_path / "elsewhere").mkdir()
+    assert find_origin([(tmp_path / "made.npz").rename(tmp_path / "elsewhere/made.npz")]) == (True, None)
+    assert find_origin([tmp_path / "made", tmp_path / "elsewhere"]) == (True, None)
 
 
 def test_a_charts_sizes_name_their_bodies_in_every_format(run, run_folder, tmp_path, monkeypatch):

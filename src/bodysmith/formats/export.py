@@ -4,8 +4,8 @@ import os
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -18,7 +18,7 @@ from bodysmith.body.skeleton import Joint
 from bodysmith.errors import InputError
 from bodysmith.formats.mesh import blame
 from bodysmith.formats.meshes import suffix_of
-from bodysmith.formats.npz import create_archive, read_stamp
+from bodysmith.formats.npz import create_archive, open_archive, read_stamp
 from bodysmith.formats.obj import obj_encoder
 from bodysmith.formats.ply import ply_encoder
 from bodysmith.formats.rigged import glb_encoder
@@ -32,6 +32,7 @@ KIND = "bodies"
 MESH_FORMATS = ("ply", "obj", "glb")
 TABLE, JOINTS, PARTS, PREVIEW = "bodies.csv", "joints.csv", "parts.csv", "preview.png"
 JOINT_NAMES = np.array([joint.name.lower() for joint in Joint])
+ORIGIN = "made_with"
 MAX_STEM_BYTES = 180
 JOURNAL = "_writing"  # names each mesh before it is written, so that only our own are ever deleted
 
@@ -81,10 +82,12 @@ def write_bodies(
     rig: Rig | None = None,
     anatomy: bool = False,
     overwrite: bool = False,
+    origin: Sequence[str] = (),
 ) -> None:
     """Writes `count` bodies. `fingerprint` names the request, so that the same one may be made again.
 
-    GLB is rigged when there is a `rig`. `anatomy` adds each body's joints and each vertex's part.
+    GLB is rigged when there is a `rig`. `anatomy` adds each body's joints and each vertex's part. `origin` is kept
+    for `read_origin`.
     """
     chosen = check_output(out, format, overwrite)
     if anatomy and rig is None:
@@ -98,7 +101,7 @@ def write_bodies(
     labeller = rig if anatomy else None
     if chosen == "npz":
         shape = (count, *first.vertices.shape[1:])
-        _write_archive(out, chain([first], remaining), shape, faces, request, labeller)
+        _write_archive(out, chain([first], remaining), shape, faces, request, labeller, origin)
         return
     if earlier == request and not overwrite and _is_whole(out):
         deque(remaining, 0)  # the user may have edited these files since, so they stay
@@ -107,7 +110,7 @@ def write_bodies(
     with claim_folder(out, KIND, request, overwrite=overwrite) as stage:
         _remove(out, [MANIFEST, *stale])
         try:
-            _write_folder(stage, chain([first], remaining), faces, chosen, rig, labeller)
+            _write_folder(stage, chain([first], remaining), faces, chosen, rig, labeller, origin)
         except BaseException:
             if earlier is None:  # a first export that fails is taken back
                 _remove(out, [*_own_files(out), MARKER, LOCK])
@@ -127,6 +130,16 @@ def read_listing(folder: Location) -> dict[str, tuple[str, str, str]]:
         }
 
 
+def read_origin(out: Location) -> list[str]:
+    """What `write_bodies` was given as `origin`. Anything else, whether or not it can be read, has none."""
+    with suppress(InputError, OSError, ValueError, KeyError, TypeError):
+        if out.is_folder():
+            return list(map(str, Stage(out, "").summary()[ORIGIN]))
+        with open_archive(out) as archive:
+            return list(map(str, archive[ORIGIN]))
+    return []
+
+
 def _counted(batches: Iterable[Batch], count: int) -> Iterator[Batch]:
     seen = 0
     for batch in batches:
@@ -142,7 +155,13 @@ def _labels(batch: Batch) -> Arrays:
 
 
 def _write_archive(
-    out: Location, batches: Iterable[Batch], shape: tuple[int, ...], faces: Ints, request: str, rig: Rig | None
+    out: Location,
+    batches: Iterable[Batch],
+    shape: tuple[int, ...],
+    faces: Ints,
+    request: str,
+    rig: Rig | None,
+    origin: Sequence[str],
 ) -> None:
     rows: list[Arrays] = []
 
@@ -162,10 +181,18 @@ def _write_archive(
         if rig:
             archive.add("parts", rig.parts)
             archive.add("joint_names", JOINT_NAMES)
+        if origin:
+            archive.add(ORIGIN, np.array(origin))
 
 
 def _write_folder(
-    stage: Stage, batches: Iterable[Batch], faces: Ints, format: str, rig: Rig | None, labeller: Rig | None
+    stage: Stage,
+    batches: Iterable[Batch],
+    faces: Ints,
+    format: str,
+    rig: Rig | None,
+    labeller: Rig | None,
+    origin: Sequence[str],
 ) -> None:
     folder = stage.folder
     listing: dict[str, list[str]] = {"files": [], "names": [], "people": [], "takes": []}
@@ -192,7 +219,7 @@ def _write_folder(
         parts = labeller.parts
         columns = {"vertex": np.arange(len(parts)), "part": parts, "joint": JOINT_NAMES[parts]}
         (folder / PARTS).write(columns_to_csv(columns).encode())
-    stage.finish(**listing)
+    stage.finish(**listing, **{ORIGIN: list(origin)} if origin else {})
     (folder / JOURNAL).remove()
 
 

@@ -58,6 +58,11 @@ class Kept(Drawn):
     vertices: Floats  # (m, V, 3), or (m, 0, 3) where there was no need to decode them
     measurements: Floats  # (m, 14) if they were made to measure, and otherwise (m, 0)
 
+    def head(self, count: int) -> "Kept":
+        """As if drawing had stopped at the `count`th, if there are so many."""
+        dropped = self.dropped if len(self) < count else self.dropped[self.dropped[:, 0] < self.ids[count - 1]]
+        return Kept(self.ids[:count], self.codes[:count], dropped, self.vertices[:count], self.measurements[:count])
+
 
 @dataclass(frozen=True)
 class Source:
@@ -76,45 +81,50 @@ class Source:
         return self.between(start, np.iinfo(np.int64).max, wanted)
 
     def between(self, start: int, stop: int, wanted: int | None = None) -> Iterator[Kept]:
-        """Those with ids from `start`, a multiple of BLOCK, up to `stop`. No sample after the `wanted`th is judged."""
-        space, most = self.generator.space, stop - start if wanted is None else wanted
-        span = max(BLOCK, SPAN_NUMBERS // space.dimension)
-        first, kept, last_kept, since = start, 0, start, np.zeros(len(REASONS), np.int64)
+        """Those with ids from `start`, a multiple of BLOCK, up to `stop`; or up to the `wanted`th, if that is sooner.
+
+        Only what the rate so far says is needed is drawn and judged, so a few bodies come quickly and many cheaply.
+        """
+        most, span = wanted or stop - start, max(BLOCK, SPAN_NUMBERS // self.generator.space.dimension)
+        first, sifted, kept, last_kept, since = start, 0, 0, start, np.zeros(len(REASONS), np.int64)
         while first < stop:
-            # Draw what the rate so far says is needed, so that a few bodies come quickly and many cheaply.
             needed = min((most - kept) * (first - start + 1) // (kept + 1), span, stop - first)
-            blocks = [
-                self.generator.draw(self.seed, block) for block in range(first // BLOCK, -(-(first + needed) // BLOCK))
-            ]
-            waiting = Drawn(*map(np.concatenate, zip(*blocks, strict=True)))[: stop - first]
-            first += len(waiting)
-            if self.screened and self._is_linear:
-                waiting = waiting[self._passes(self.run.verifier.judge_codes(space, waiting.codes))]
+            drawn = self._draw(range(first // BLOCK, -(-(first + needed) // BLOCK)))[: stop - first]
+            first, waiting = first + len(drawn), self._screen_scores(drawn)
             while len(waiting):
-                count = min(most - kept, MESH_ROWS if self._decodes else span)
-                group, waiting = self._sift(waiting[:count]), waiting[count:]
+                needed = (most - kept) * (sifted + 1) // (kept + 1)
+                count = min(needed, len(waiting), MESH_ROWS if self._decodes else needed)
+                sifted += count
+                group, waiting = self._sift(waiting[:count]).head(most - kept), waiting[count:]
                 yield group
-                kept += len(group)
+                kept, last_kept = kept + len(group), int(group.ids.max(initial=last_kept))
                 if kept == most:
                     return
-                last_kept = int(group.ids.max(initial=last_kept))
                 since = since * (not len(group)) + count_reasons(group.dropped[group.dropped[:, 0] >= last_kept])
                 if wanted and since.sum() >= LATE_PATIENCE:
-                    raise self.barren(int(group.dropped[-1, 0]) - last_kept, since)
+                    raise self._barren(int(group.dropped[-1, 0]) + 1 - last_kept, since)
             if wanted and first - last_kept >= (LATE_PATIENCE if self.fit else PATIENCE):
-                raise self.barren(first - last_kept, since)
+                raise self._barren(first - last_kept, since)
 
-    def barren(self, drawn: int, dropped: Ints) -> InputError:
+    def _barren(self, drawn: int, dropped: Ints) -> InputError:
         """For samples in a row of which none was kept, with their `count_reasons`."""
-        other = "ask for measurements further from the model's limits" if self.fit else "try another --arm"
+        other = "try another --pose, or measurements less extreme" if self.fit else "try another --arm"
         surface = [f"failed the {stage} stage; --no-surface skips it, or {other}" for stage in SURFACE_STAGES]
         causes = [f"missed the measurements; {other}", *surface, f"copied a training body or person; {other}"]
         cause = f"failed the verifier's 12 features; --unscreened skips them, or {other}"
         if dropped.sum() >= min(drawn / 2, LATE_PATIENCE / 5):
             cause = causes[dropped.argmax()]
-        return InputError(
-            f"{self.title or self.run.folder}: of {drawn:,} samples in a row, none was kept; most {cause}"
-        )
+        return InputError(f"{self.title or self.run.folder}: of {drawn:,} samples in a row none was kept; most {cause}")
+
+    def _draw(self, blocks: range) -> Drawn:
+        ids, codes = zip(*(self.generator.draw(self.seed, block) for block in blocks), strict=True)
+        return Drawn(np.concatenate(ids), np.concatenate(codes))
+
+    def _screen_scores(self, drawn: Drawn) -> Drawn:
+        """Global scores meet the 12 features before they are decoded. Other codes meet them in `_sift`."""
+        if self.screened and self._is_linear:
+            return drawn[self._passes(self.run.verifier.judge_codes(self.run.space, drawn.codes))]
+        return drawn
 
     def _sift(self, drawn: Drawn) -> Kept:
         run, codes, fates = self.run, drawn.codes, np.full(len(drawn), KEPT)

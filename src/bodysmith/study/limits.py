@@ -23,18 +23,6 @@ class Limits:
 
 
 def write_limits(run: Run) -> None:
-    write_record(_file(run), _calibrate(run))
-
-
-def read_limits(run: Run) -> Limits:
-    return read_record(_file(run), Limits) if _file(run).is_file() else _calibrate(run)
-
-
-def judge_surfaces(run: Run, vertices: Floats, limits: Floats) -> tuple[Ints, Floats]:
-    return SurfaceGauge(run.strain, run.intersector).judge(vertices, limits)
-
-
-def _calibrate(run: Run) -> Limits:
     from bodysmith.body.supervision import supervision_rows  # slow to import
 
     some, many = (run.bodies.select(supervision_rows(run.bodies, most)) for most in (SURFACE_BODIES, TAPE_BODIES))
@@ -42,7 +30,15 @@ def _calibrate(run: Run) -> Limits:
     with suppress(InputError):  # a mesh that is too coarse for a tape is still fit for the study
         measurements = np.concatenate(list(map(Tape(run.rig).measure, many.blocks())))
     surface = calibrate_surface(SurfaceGauge(run.strain, run.intersector), some)
-    return Limits(surface, measurements[(measurements > 0).all(1)])
+    write_record(_file(run), Limits(surface, measurements[(measurements > 0).all(1)]))
+
+
+def read_limits(run: Run) -> Limits:
+    return read_record(_file(run), Limits)
+
+
+def judge_surfaces(run: Run, vertices: Floats, limits: Floats) -> tuple[Ints, Floats]:
+    return SurfaceGauge(run.strain, run.intersector).judge(vertices, limits)
 
 
 def _file(run: Run) -> Location:

@@ -33,7 +33,7 @@ class Lot:
     size: Size | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Request:
     run: Run
     arm: str
@@ -46,7 +46,13 @@ class Request:
     pose: str | Floats | None = None  # a name, or a mesh (V, 3)
     sizes: tuple[Size, ...] = ()  # their counts add up to `count`
 
-    @property
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Request) and (self.run, self.fingerprint) == (other.run, other.fingerprint)
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    @cached_property
     def fingerprint(self) -> str:
         stages = [self.run.stages[name] for name in (f"model-{self.arm}", "verifier", "strain")]
         sizes = [replace(size, source="") for size in self.sizes]

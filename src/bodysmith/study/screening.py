@@ -13,13 +13,14 @@ from bodysmith.geometry.bodies import Bodies, arrays_to_bodies, codes_to_bodies
 from bodysmith.geometry.space import Codec, Space
 from bodysmith.metrics.surface import SURFACE_FIGURES, SURFACE_STAGES
 from bodysmith.study.limits import judge_surfaces, read_limits
-from bodysmith.study.repaired import DISTANCE
+from bodysmith.study.provenance import DISTANCE
 from bodysmith.study.run import Run
 from bodysmith.verifier.limbs import CHANGES, change_limbs
 from bodysmith.verifier.table import verdicts_to_columns
 from bodysmith.verifier.verdicts import Verdicts
 
-SLOW_ROWS, MOST_SHARDS = 5_000, 1_000  # the least for a task where each row takes a millisecond; of such tasks
+SLOW_ROWS = 5_000  # at least, for one task of a slow screening
+MOST_SHARDS = 1_000
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,13 @@ class Screening:
     def stages(self) -> tuple[str, ...]:
         return self.run.verifier.calibration.stages + SURFACE_STAGES * self.surface
 
+    def is_slow(self, pool: Pool) -> bool:
+        """Whether a row takes a millisecond, and not a microsecond."""
+        return self.surface or self.repair or pool.stamp not in (None, self.run.space.fingerprint)
+
     def share_out(self, pool: Pool) -> list[Share]:
         total = sum(piece.rows for piece in pool.pieces)
-        size = max(SLOW_ROWS, total // MOST_SHARDS) if self.surface or self.repair else total
+        size = max(SLOW_ROWS, total // MOST_SHARDS) if self.is_slow(pool) else total
         return [
             Share(each, range(each.rows)[at : at + size]) for each in pool.pieces for at in range(0, each.rows, size)
         ]

@@ -98,6 +98,11 @@ class Support:
             points[taken] = moved[taken]
         return np.asarray(self.usual[size.columns] * np.exp(points))
 
+    def extremity(self, size: Size, targets: Floats) -> Floats:
+        """From 0 for targets (n, k) that are no further out than a typical body's, to 1 at the usual radius."""
+        distances = np.sqrt(self._ellipsoid(size.columns).squares(np.log(targets / self.usual[size.columns])))
+        return np.asarray(np.clip((distances - np.sqrt(len(size.columns))) / REACH, 0, 1))
+
     def _ellipsoid(self, columns: Ints) -> Ellipsoid:
         precision = np.linalg.inv(self.covariance[np.ix_(columns, columns)])
         if len(columns) == 1:

@@ -20,6 +20,7 @@ PROBE = 0.5  # standard deviations along each direction, for the slopes
 STEPS = 8
 SINGLE = 0.1  # centimetres or litres: how near a single value is met
 EDGE = 0.01  # the same: how far inside its range a body stays, so that it is still there when exported and printed
+CALMING = 0.5  # at the edge of what is supported, the rest varies this much less: two extremes make a caricature
 AIM = 0.15  # of a range's width: how near a body comes to its own target in the range
 
 
@@ -63,9 +64,9 @@ class Tailor:
 
     def cut(self, codes: Floats, size: Size, rng: np.random.Generator) -> Floats:
         """Gives each of `stand`'s codes a target within the size, and meets it to first order."""
-        misses = self.support.targets(size, len(codes), rng) - self._predict(codes, size)
-        cut = codes.copy()
-        cut[:, self.space.shape] += misses @ self._steps(size)
+        targets, cut = self.support.targets(size, len(codes), rng), codes.copy()
+        cut[:, self.space.shape] *= 1 - CALMING * self.support.extremity(size, targets)[:, None]
+        cut[:, self.space.shape] += (targets - self._predict(cut, size)) @ self._steps(size)
         return cut
 
     def fit(self, codes: Floats, size: Size) -> Fitted:

@@ -63,7 +63,7 @@ def whiten(directions: Floats, ridge: float) -> Floats:
 def _project(z: Floats, slopes: Floats, limit: float) -> Floats:
     """The shortest x (size,) with |z + x @ slopes| <= limit: Lawson and Hanson's least-distance programming.
 
-    Limits that contradict each other give a step towards the best compromise.
+    Where there is none, the step leads nowhere, and the candidate stays unrepaired.
     """
     scale = np.linalg.norm(slopes, axis=0) + 1e-9
     system = np.vstack([np.hstack([slopes, -slopes]), np.concatenate([-limit - z, z - limit]) / STRIDE]) / np.tile(
