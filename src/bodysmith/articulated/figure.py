@@ -70,7 +70,8 @@ def unpose(rig: Rig, guess: Floats, joints: Floats, rotations: Floats, vertices:
     Landweber's iteration: an exact inverse would blow up wherever a joint is sharply bent.
     """
     weights, forth = rig.skin_weights.astype(np.float32), joint_transforms(joints, rotations).astype(np.float32)
-    back, rest = np.pad(forth[..., :3].mT, ((0, 0), (0, 0), (0, 1))), guess.astype(np.float32)
+    back: Floats = np.pad(forth[..., :3].mT, ((0, 0), (0, 0), (0, 1)))
+    rest: Floats = guess.astype(np.float32)
     gaps = vertices - skin(rest, weights, forth)
     forth[..., 3] += gaps.mean(0)
     for _ in range(UNPOSING_STEPS):

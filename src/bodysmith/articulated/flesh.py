@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bodysmith.arrays import Floats, Ints
+from bodysmith.arrays import Bools, Floats, Ints
 from bodysmith.articulated.people import Unposed
 from bodysmith.articulated.space import turns_to_cues
 from bodysmith.body.skeleton import PARENTS, Joint
@@ -57,9 +57,9 @@ def _leading_numbers(flesh: Floats, shares: Floats, size: int) -> tuple[Ints, Fl
     return kept // len(flesh), vectors[:, kept] * len(flesh) ** 0.5
 
 
-def _drivers(region: int) -> Ints:
+def _drivers(region: int) -> Bools:
     """Whether each joint's turn (24,) shapes a region: its own joints and the next, but never the root."""
-    drives = (region == REGIONS) | (region == REGIONS[list(PARENTS)])
+    drives = np.equal(REGIONS, region) | np.equal(REGIONS[list(PARENTS)], region)
     drives[[Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER]] |= region == REGIONS[Joint.SPINE3]
     drives[Joint.PELVIS] = False
     return np.asarray(drives)
