@@ -21,7 +21,7 @@ from bodysmith.study import fitting
 from bodysmith.study.arms import Arm, offered_arms, with_sources
 from bodysmith.study.estimate import describe_cost, estimate_seconds, is_slow
 from bodysmith.study.plan import plan_stages
-from bodysmith.study.run import KIND, Run
+from bodysmith.study.run import KIND, Run, count_seeds
 
 MOST_SEEDS = 100
 
@@ -31,7 +31,7 @@ def augment(
     out: PathLike,
     preset: str = "default",
     seed: int = 0,
-    seeds: int = 1,
+    seeds: int | None = None,
     hold_out: str | Sequence[str] = (),
     arms: str | Sequence[str] = (),
     plugin: PathLike | None = None,
@@ -42,18 +42,20 @@ def augment(
 ) -> dict[str, Any]:
     """Runs the study on `data`, or on the synthetic sample set, into the folder `out`. Returns its metrics.
 
-    With several `seeds`, counted from `seed`, every arm is trained and scored again for each. Given `arms`, only
-    those and their sources are made. `plugin` is a file of your own generators and verifier features.
+    With several `seeds`, counted from `seed`, every arm is trained and scored again for each; by default there are
+    as many as the folder's run has. Given `arms`, only those and their sources are made.
+    `plugin` is a file of your own generators and verifier features.
     """
     chosen, folder, own = resolve(preset, settings), Location.of(out), read_plugin(plugin)
     check_seed(seed)
-    if not 1 <= seeds <= MOST_SEEDS:
+    if seeds is not None and not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"--seeds must be from 1 to {MOST_SEEDS}, not {seeds}")
     offered = offered_arms(chosen, bool(hold_out), own.generators)
     wanted = with_sources(offered, [arms] if isinstance(arms, str) else arms) or offered
     if all(arm.control for arm in wanted):
         raise InputError("a control never wins; name another --arm beside it")
     check_folder(folder, KIND)
+    seeds = seeds or count_seeds(folder)
 
     inputs = read_inputs(data, reading, hold_out, folder, template, address)
     contents = fingerprint(inputs.training), fingerprint(inputs.held_out), inputs.rig

@@ -22,7 +22,7 @@ def cli() -> None:
 
 @cli.command()
 @options.out("The run folder. The same command again resumes it.", "RUN")
-@click.option("--seeds", type=int, default=1, metavar="K", help="Repeat with K seeds, for means and intervals.")
+@click.option("--seeds", type=int, metavar="K", help="Repeat with K seeds, for means and intervals.")
 @click.option("--arm", "arms", multiple=True, metavar="NAME", help="Make only this arm and its source. Repeatable.")
 @options.plugin
 @options.learning

@@ -3,6 +3,7 @@
 job: augment
 preset: quick
 minimise: nearest_mm
+settings: {arms: paper}  # an articulated arm would win every trial, whatever is searched below
 
 search:
   diffusion.width: [128, 256]

@@ -59,7 +59,13 @@ def test_a_search_stops_poor_trials_resumes_and_configures_the_job(scans, tmp_pa
 
 def test_a_sweep_of_augment_outlives_a_failed_trial_and_redoes_only_that(scans, tiny_settings, tmp_path, monkeypatch):
     file, out = tmp_path / "augment.yaml", tmp_path / "sweep"
-    small = tiny_settings | {"vae.steps": 50, "diffusion.steps": 50, "pools.scored": 50, "pools.overdraw": 1}
+    small = tiny_settings | {
+        "arms": "paper",
+        "vae.steps": 50,
+        "diffusion.steps": 50,
+        "pools.scored": 50,
+        "pools.overdraw": 1,
+    }
     rows = {"sound": {}, "diverging": {"vae.learning_rate": 1}}
     file.write_text(yaml.safe_dump({"job": "augment", "minimise": "nearest_mm", "rows": rows}, sort_keys=False))
     monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')  # the two trials hold them all

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from bodysmith.generators.diffusion import DiffusionNetwork
+from bodysmith.generators.unet import UNet
 from bodysmith.learning.epochs import shuffled_batches, split_rows
 from bodysmith.learning.loop import train
 from bodysmith.learning.samplers import karras_sigmas, sample_dpm_solver, sample_flow
@@ -36,12 +37,13 @@ def test_the_few_step_sampler_follows_the_exact_flow_of_a_gaussian_to_second_ord
     assert error(80) < error(40) / 3.5
 
 
+@pytest.mark.parametrize("network", [DiffusionNetwork, UNet])
 @pytest.mark.parametrize("changes", [{}, {"validation": 0.2, "keep": "best", "batch": 8, "learning_rate": 0.05}])
-def test_a_resumed_training_ends_with_the_same_weights(changes):
+def test_a_resumed_training_ends_with_the_same_weights(network, changes):
     codes, states = np.random.default_rng(0).normal(size=(50, 3)), []
-    settings = Diffusion(steps=100, width=8, **changes)
-    whole, curve = DiffusionNetwork.fit(settings, codes, 3, report=lambda at: states.append(at.state()))
-    resumed, resumed_curve = DiffusionNetwork.fit(settings, codes, 3, state=states[20])
+    settings = Diffusion(steps=50, width=4, **changes)
+    whole, curve = network.fit(settings, codes, 3, report=lambda at: states.append(at.state()))
+    resumed, resumed_curve = network.fit(settings, codes, 3, state=states[20])
     assert resumed_curve == curve
     for name, tensor in whole.tensors.items():
         np.testing.assert_array_equal(resumed.tensors[name], tensor)

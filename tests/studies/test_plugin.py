@@ -35,6 +35,14 @@ def test_the_generator_is_an_arm_and_a_source_for_each_seed(own):
     assert list(arms["blend"]["rejected"]) == ["length", "volume", "area", "plugin"]
 
 
+def test_a_later_command_keeps_the_seeds(own, scans, tiny_settings):
+    settings, before = tiny_settings | {"pools.neural": 400}, own.metrics
+    assert (
+        augment(scans, out=own.folder.path, hold_out="synthetic[27]", settings=settings, plugin=EXAMPLE, arms="blend")
+        == before
+    )
+
+
 def test_its_pool_holds_the_users_own_bodies(own, tmp_path):
     generate(own.folder.path, 40, out=tmp_path / "pool", format="parquet", arm="blend", unscreened=True, plugin=EXAMPLE)
     space, seed = own.arm_space("blend"), pq.read_table(tmp_path / "pool")["code"][0].as_py()

@@ -123,5 +123,8 @@ def _restore(
         }
         weight.copy_(own.pop("weight"))
         average.copy_(own.pop("average"))
-        adam.state[weight] = own
+        # The fused optimiser pairs its moments with a weight by their places in memory.
+        adam.state[weight] = {
+            name: torch.empty_like(weight).copy_(each) if each.ndim else each for name, each in own.items()
+        }
     return int(state["step"]), state["losses"].tolist()

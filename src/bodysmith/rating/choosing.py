@@ -8,7 +8,7 @@ import numpy as np
 from bodysmith.errors import InputError
 from bodysmith.generators.generator import BLOCK
 from bodysmith.geometry.space import Space
-from bodysmith.metrics.likeness import find_copies
+from bodysmith.report.privacy import are_new
 from bodysmith.study.drawing import Drawn
 from bodysmith.study.run import Run
 
@@ -57,8 +57,7 @@ def choose_samples(run: Run, arm: str, count: int, limit: int, seed: int) -> Cho
             waiting = block[np.flatnonzero(verdicts == verdict)]
             while len(waiting) and len(have) < count:
                 some, waiting = waiting[: count - len(have)], waiting[count - len(have) :]
-                copies = find_copies(run.score_codes(space, some.codes), run.projected(space), run.real)
-                have = kept[verdict] = _join(have, some[np.flatnonzero(~copies)])
+                have = kept[verdict] = _join(have, some[np.flatnonzero(are_new(run, space, some.codes))])
     return Choice(arm, space, seed, drawn, kept[True], kept[False])
 
 

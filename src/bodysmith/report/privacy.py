@@ -19,9 +19,10 @@ def are_public(run: Run, arm: str, codes: Floats) -> Bools:
 
     None of a control's are public, since a control may be real people who were barely moved.
     """
-    if run.arm(arm).control:
-        return np.zeros(len(codes), bool)
-    space = run.arm_space(arm)
+    return np.zeros(len(codes), bool) if run.arm(arm).control else are_new(run, run.arm_space(arm), codes)
+
+
+def are_new(run: Run, space: Space, codes: Floats) -> Bools:
     public = are_far(run, space, space.decode(codes))
     if isinstance(space, Unposing):
         public[public] = space.person_distance(codes[public]) >= SAME_PERSON

@@ -98,7 +98,7 @@ def _sheet(
 
 def _cell(column: Column, figures: Figures, rivals: Sequence[Figures]) -> Cell:
     value = _look_up(figures, column.key)
-    cell = number(value, column.form, figures.get("intervals", {}).get(column.key))
+    cell = number(value, column.form, _look_up(figures.get("intervals", {}), column.key))
     field = [other for each in rivals if (other := _look_up(each, column.key)) is not None]
     bold = column.optimum is not None and len(field) > 1 and figures in rivals and value == column.optimum(field)
     return replace(cell, bold=bold, failed=value is not None and column.key in figures.get("failed_guards", ()))
@@ -106,4 +106,4 @@ def _cell(column: Column, figures: Figures, rivals: Sequence[Figures]) -> Cell:
 
 def _look_up(figures: Figures, key: str) -> Any:
     name, _, inner = key.partition(".")
-    return figures[name][inner] if inner and figures[name] else figures.get(name)
+    return figures[name][inner] if inner and figures.get(name) else figures.get(name)

@@ -13,6 +13,7 @@ from bodysmith.study.run import REPORT
 def print_run(metrics: Figures, folder: str) -> None:
     sheet, seeds = scoreboard(metrics), len(metrics["seeds"])
     print_sheet(replace(sheet, header=[textwrap.fill(title, 6, break_long_words=False) for title in sheet.header]))
+    plugin = f" --plugin {shlex.quote(metrics['plugin'])}" if metrics["plugin"] else ""
     lines = [
         *(
             [f"Means over {seeds} seeds, with their 95% intervals. A guard fails if it does for any seed."]
@@ -22,6 +23,6 @@ def print_run(metrics: Figures, folder: str) -> None:
         *(["The bodies are the synthetic sample set."] if metrics["data"]["synthetic"] else []),
         *metrics["notes"],
         f"Best arm: {metrics['best']} (! marks a failed guard). Report: {folder.rstrip('/')}/{REPORT}",
-        f"Next: bodysmith generate {shlex.quote(folder)} -n 100 --out bodies",
+        f"Next: bodysmith generate {shlex.quote(folder)}{plugin} -n 100 --out bodies",
     ]
     print("\n".join(lines))

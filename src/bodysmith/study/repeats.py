@@ -23,8 +23,8 @@ def over_seeds(seeds: Sequence[Figures]) -> Figures:
             merged[name] = list(dict.fromkeys(guard for failed in values for guard in failed))
         else:
             merged[name] = _merge(values, sum if name in SUMMED else min if name in LEAST else _mean)
-            if isinstance(merged[name], float):
-                intervals[name] = _interval(values)
+            if name not in (*SUMMED, *LEAST) and merged[name] is not None:
+                intervals[name] = _merge(values, _interval)
     return merged | {"intervals": intervals, "seeds": list(seeds)}
 
 

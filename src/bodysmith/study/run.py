@@ -46,6 +46,7 @@ class Run:
     synthetic: bool  # whether its bodies are the sample set
     stages: dict[str, str]  # name to fingerprint
     plugin: Plugin = NO_PLUGIN
+    seeds: int = 1  # that a finished run was repeated with, its own included
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers are sent the folder's address, not what has been read from it."""
@@ -188,6 +189,11 @@ def save_run(run: Run, *repeats: Run) -> None:
             (run.folder / "stages" / name).remove()
 
 
+def count_seeds(folder: Location) -> int:
+    """Of the folder's run; one if it has none."""
+    return load_run_at(folder).seeds if (folder / INDEX).is_file() else 1
+
+
 def load_run(where: PathLike, plugin: PathLike | None = None) -> Run:
     """A run that was made with a plug-in needs the same file, wherever it uses that code."""
     run = load_run_at(Location.of(where))
@@ -210,6 +216,8 @@ def load_run_at(folder: Location) -> Run:
         index = (folder / INDEX).read_json()
         settings = override(Settings(), index["settings"])
         plugin = Plugin(**index["plugin"], source=None) if index["plugin"] else NO_PLUGIN
-        return Run(folder, settings, index["seed"], index["synthetic"], index["stages"], plugin)
+        return Run(
+            folder, settings, index["seed"], index["synthetic"], index["stages"], plugin, 1 + len(index["repeats"])
+        )
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder / INDEX}: is damaged ({error}); delete it and run the job again") from error

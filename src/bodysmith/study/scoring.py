@@ -20,11 +20,12 @@ KEPT = "kept.npz"  # in a score stage, for the report
 
 
 def write_real_score(run: Run) -> None:
-    projected = run.verifier.judge_codes(run.space, run.real.scores)
+    projected = run.verifier.code_features(run.space, run.real.scores)
     rows = np.sort(np.random.default_rng(0).permutation(len(run.bodies))[: run.settings.pools.scored])
-    some, features = run.real.select(rows), run.verifier.body_features(run.bodies)
+    some, raw = run.real.select(rows), run.settings.verifier.reference == "both"
+    features = run.verifier.body_features(run.bodies) if raw else projected
     figures = _judge_real(run, run.bodies, features) | {
-        "acceptance_projected": float(projected.accepted.mean()),
+        "acceptance_projected": float(run.verifier.calibration.judge(projected).accepted.mean()),
         "copy_rate": copy_rate_between_takes(some, run.score_codes(run.space, some.scores)),
         "duplicate_rate": float(find_duplicates(some).mean()),
         **run.reference.held_out_figures(None),

@@ -33,6 +33,7 @@ def summarise(run: Run, *repeats: Run) -> Figures:
         "best": best,
         "notes": notes,
         "seeds": [each.seed for each in (run, *repeats)],
+        "plugin": run.plugin.name or None,
         "controls": [name for name in arms if run.arm(name).control],
         "data": data,
         "limits": guard_limits(real),
