@@ -54,7 +54,7 @@ def _rig_made_with(data: Sequence[PathLike]) -> Rig | None:
     if run:
         tell(f"note: measuring with the rig of {run.folder}, which made these bodies to measure")
     elif tailored:
-        tell("note: bodies that were made to measure may read 2 cm off, unless --rig names the run that made them")
+        tell("note: bodies made to measure can read a centimetre or more off, unless --rig names their run")
     return run.rig if run else None
 
 

@@ -1,7 +1,7 @@
 """Made-to-measure bodies name their run, so that `measure` finds the tape that they were made with.
 
-A tape that is drawn afresh lies a little differently, and reads a waist up to 2 cm apart. The rig itself cannot go
-with the bodies: its rest body is a training person.
+A tape that is drawn afresh lies a little differently, and reads a waist about a centimetre apart. The rig itself
+cannot go with the bodies: its rest body is a training person.
 """
 
 import posixpath
