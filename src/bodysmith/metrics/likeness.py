@@ -34,8 +34,11 @@ class Scored:
 def find_copies(samples: Scored, *originals: Scored) -> Bools:
     """Which samples are the same as any of the originals."""
     found = np.zeros(len(samples.scores), bool)
+    searched = None
     for each in originals:
-        _confirm(found, samples, each, *nearest(samples.scores, each.scores, CANDIDATES))
+        if each.scores is not searched:  # the training bodies, raw and projected, have the same scores
+            searched, near = each.scores, nearest(samples.scores, each.scores, CANDIDATES)
+        _confirm(found, samples, each, *near)
     return found
 
 
