@@ -1,7 +1,7 @@
 """The articulated arms beside Diffusion-DPCA and the jitter control, on people whom none of them has seen.
 
 python benchmarks/articulated.py folds OUT [DATA...] --hold-out GLOB [--hold-out GLOB ...]
-    One default-preset `augment` for each GLOB, into OUT. Finished runs are only read.
+    One default-preset `augment` for each GLOB, into OUT. The same command resumes them.
 python benchmarks/articulated.py ingredients RUN
     Refits the proposer of a run that has held-out people, each time without one of its ingredients.
 python benchmarks/articulated.py speed RUN
@@ -19,7 +19,7 @@ from bodysmith.articulated.fitting import fit_articulated
 from bodysmith.generators.generator import Generator
 from bodysmith.metrics.scores import Figures
 from bodysmith.pipelines import augment
-from bodysmith.study.run import INDEX, Run, load_run
+from bodysmith.study.run import Run, load_run
 from bodysmith.study.scoring import count_by_both_rules, pool_figures
 
 OURS, PAPERS, CONTROL = ("articulated", "diffusion-articulated"), "diffusion-dpca", "jitter"
@@ -69,9 +69,7 @@ def folds(out: Path, data: list[str], hold_out: list[str]) -> None:
     print(f"| held out | arm | {HEADER} | marker against {PAPERS} | targets missed |")
     for pattern in hold_out:
         folder = out / "".join(filter(str.isalnum, pattern))
-        if not (folder / INDEX).exists():
-            augment(*data, out=folder, hold_out=pattern, arms=[*OURS, PAPERS, CONTROL])
-        metrics = load_run(folder).metrics
+        metrics = augment(*data, out=folder, hold_out=pattern, arms=[*OURS, PAPERS, CONTROL])
         for name in (*OURS, PAPERS, CONTROL):
             arm, best = metrics["arms"][name], " (best)" * (name == metrics["best"])
             ratio = arm["marker_mm"] / metrics["arms"][PAPERS]["marker_mm"]

@@ -124,7 +124,7 @@ class Articulated:
     flesh: int = bounded(64, 0)  # numbers for what a pose does beyond skinning, at most
     prior: float = bounded(1.1, 0)  # of the open body's own spread of shapes, at most; less if edges would strain
     fields: float = bounded(0.45, 0)  # smooth random changes of shape, as a share of the jitter control's
-    feature_spread: float = bounded(0.75, 0.01)  # the most that shape spreads a verifier feature, in its sigmas
+    feature_spread: float = bounded(0.7, 0.01)  # the most that shape spreads a verifier feature, in its sigmas
     neighbours: int = bounded(4, 1)  # scans in much the same pose, between which each limb is blended
     mirror: float = bounded(0.15, 0, 1)  # the share of samples that start from a scan's mirror image
     wobble: float = bounded(0.2, 0)  # the largest random turns, as a share of each joint's usual spread

@@ -12,6 +12,7 @@ KIND = "articulated"
 CONCENTRATION = 0.3  # of the Dirichlet weights: mostly one or two scans have a say
 TOGETHER = 0.3  # the share of samples whose limbs all take the same weights
 CALMEST, BOLDEST = 0.6, 1.6  # how far the weights are from equal, against the Dirichlet's
+MAIN, PLAINEST, QUIRKIEST = 2, 0.4, 1.3  # shape numbers that have unit spread, and the spread of all the others
 LEADING, ODDEST = 6, 2.8  # shape numbers, and their greatest length: a Gaussian's tails are caricatures
 
 
@@ -42,6 +43,7 @@ class Proposer:
         blends[:, 3:72] *= 1 - self.ease * daring[:, 0] ** 2
         blends[:, :72] += np.vecmat(daring**2 * rng.standard_normal((count, 24, 3)), self.wobble).reshape(count, 72)
         shapes = rng.standard_normal((count, self.shapes), np.float32)
+        shapes[:, MAIN:] *= PLAINEST + daring[:, 0] * (QUIRKIEST - PLAINEST)
         shapes[:, :LEADING] /= np.maximum(np.linalg.norm(shapes[:, :LEADING], axis=1, keepdims=True) / ODDEST, 1)
         return np.hstack([shapes, blends])
 
