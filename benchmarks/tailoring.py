@@ -88,7 +88,9 @@ def people(run: Run, scratch: Path, count: int = 5) -> None:
     for names in (MAIN, MEASUREMENTS):
         made = [attempt(workshop, {name: row[MEASUREMENTS.index(name)] for name in names}, count) for row in seen]
         codes, _, drawn = zip(*filter(None, made), strict=True)
-        nearest = 1000 * workshop.generator.space.person_distance(np.concatenate(codes)).min()
+        space, kept = workshop.generator.space, np.concatenate(codes)
+        closest = space.decode(kept[np.argsort(space.person_distance(kept))[:25]])
+        nearest = 1000 * space.person_distance(space.encode(closest)).min()  # of the meshes, unposed afresh
         print(
             f"{len(names)} measurements of {len(seen)} training bodies: {len(codes)} made; kept "
             f"{count * len(codes) / sum(drawn):.0%}, at worst {count / max(drawn):.0%}; nearest person {nearest:.1f} mm"

@@ -8,6 +8,7 @@ import numpy as np
 
 from bodysmith.anthropometry.measurements import measurements_to_columns
 from bodysmith.arrays import Floats
+from bodysmith.articulated.space import STANCES
 from bodysmith.datasets.reading import Reading
 from bodysmith.errors import InputError
 from bodysmith.formats.export import Batch, check_output, write_bodies
@@ -25,8 +26,6 @@ from bodysmith.study.run import Run, load_run
 from bodysmith.tailoring.charts import read_chart
 from bodysmith.tailoring.sizes import Size, parse_conditions
 from bodysmith.verifier.table import verdicts_to_words
-
-POSES = ("A", "T")
 
 
 @dataclass(frozen=True)
@@ -179,7 +178,7 @@ def _read_sizes(where: Sequence[str], chart: PathLike | None, count: int | None)
 
 def _read_pose(run: Run, pose: PathLike) -> str | Floats:
     """A pose's name, or a mesh's vertices (V, 3) with Y up."""
-    if isinstance(pose, str) and pose.upper() in POSES:
+    if isinstance(pose, str) and pose.upper() in STANCES:
         return pose.upper()
     from unittest.mock import patch
 
@@ -187,7 +186,7 @@ def _read_pose(run: Run, pose: PathLike) -> str | Floats:
     from bodysmith.pipelines.inputs import read_like
 
     if not (Location.of(pose).is_file() or Location.of(pose).is_folder()):
-        raise InputError(f"--pose {pose}: must be {', '.join(POSES)}, or the file of a mesh")
+        raise InputError(f"--pose {pose}: must be {', '.join(STANCES)}, or the file of a mesh")
     with patch.dict(os.environ, {ALONE: "1"}):  # one raw scan is registered before Ray would have started
         bodies = read_like([pose], Reading(), run.rig)
     if len(bodies) != 1:

@@ -47,6 +47,7 @@ def generate(**chosen: Any) -> None:
     type=click.Choice(["npz", *options.MESH_FORMATS]),
     help="Of the repaired bodies. A pool's are otherwise written as codes alone.",
 )
+@options.overwrite
 @options.plugin
 @options.reading
 @options.address

@@ -46,6 +46,7 @@ def screen(
     surface: bool = False,
     repair: bool = False,
     format: str | None = None,
+    overwrite: bool = False,
     plugin: PathLike | None = None,
     reading: Reading = Reading(),
     address: str | None = None,
@@ -54,6 +55,7 @@ def screen(
 
     `surface` adds the strain and intersection stages. `repair` moves each rejected candidate the least distance that
     makes it pass: codes go to `out/_repaired`, and bodies to `out/_repaired.npz` or a folder of `format` files.
+    Other repairs in `out` are replaced only with `overwrite`.
 
     A large Parquet pool is screened on Ray Data. Meshes are screened as they are read, which is faster than
     sending them anywhere.
@@ -69,7 +71,8 @@ def screen(
         raise InputError(f"{source}: its codes cannot be moved by degrees; generate them as meshes, and repair those")
     contents = pool_fingerprint(candidates) if isinstance(candidates, Pool) else candidates
     request = fingerprint(study.stages["verifier"], contents, surface, repair)
-    with claim_folder(folder, KIND, request, own=OWN) as stage:
+    has_repairs = any(name.startswith(PLACE) for name in folder.names())
+    with claim_folder(folder, KIND, request, own=OWN, overwrite=overwrite or not has_repairs) as stage:
         if isinstance(candidates, Pool):
             shards = _screen_pool(screening, candidates, stage, address)
         else:

@@ -121,6 +121,8 @@ def test_a_mesh_is_repaired_smoothly_where_it_lies(run, run_folder, tmp_path):
     broken = np.concatenate(list(broken_bodies(run.rig, real).values()))
     pool = save(tmp_path / "pool.npz", run, 1000 * broken + [5000, 0, 0])  # millimetres, off to one side
     figures = screen(run_folder, pool, out=tmp_path / "v", repair=True)
+    with pytest.raises(InputError, match="--overwrite"):
+        screen(run_folder, pool, out=tmp_path / "v")
     repaired = np.load(figures["repair"]["out"])
     assert figures["repair"]["repaired"] == figures["n"] - figures["accepted"] >= 4
     assert screen(run_folder, figures["repair"]["out"], out=tmp_path / "again")["accepted"] == len(repaired["id"])

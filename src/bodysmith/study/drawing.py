@@ -20,7 +20,7 @@ from bodysmith.verifier.verdicts import Verdicts
 
 MARGIN = 1e-3  # of |z|: rounding on export cannot carry a kept body over the limit
 SURFACE_MARGIN = 0.98  # of the surface's limits, likewise
-SAME_PERSON = 0.006  # metres: the rule is 5 mm, and another way of unposing may differ by a little
+SAME_PERSON = 0.008  # metres: the rule is 5 mm, and unposing the finished mesh may read 2 mm less than its code does
 PATIENCE = 50_000  # samples in a row without a body to keep
 LATE_PATIENCE = 500  # the same, counting those dropped for REASONS, which take a thousand times as long
 SPAN_NUMBERS = 1 << 20  # of codes that are drawn and screened together, at most
@@ -76,6 +76,7 @@ class Source:
     meshes: bool = False  # whether the vertices are wanted
     fit: Callable[[Floats], Fitted] | None = None  # in place of decoding
     title: str = ""  # what was asked for, for messages
+    advice: str = "try another --arm"  # if nothing can be kept
 
     def first(self, wanted: int, start: int = 0) -> Iterator[Kept]:
         return self.between(start, np.iinfo(np.int64).max, wanted)
@@ -108,7 +109,7 @@ class Source:
 
     def _barren(self, drawn: int, dropped: Ints) -> InputError:
         """For samples in a row of which none was kept, with their `count_reasons`."""
-        other = "try another --pose, or measurements less extreme" if self.fit else "try another --arm"
+        other = self.advice
         surface = [f"failed the {stage} stage; --no-surface skips it, or {other}" for stage in SURFACE_STAGES]
         causes = [f"missed the measurements; {other}", *surface, f"copied a training body or person; {other}"]
         cause = f"failed the verifier's 12 features; --unscreened skips them, or {other}"

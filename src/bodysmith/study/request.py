@@ -17,7 +17,7 @@ from bodysmith.study.run import Run
 from bodysmith.tailoring.sizes import Size
 from bodysmith.tailoring.tailor import Poseable, Tailor
 
-VERSION = 2  # of which samples are kept
+VERSION = 3  # of which samples are kept
 SHARDS = 32  # that a pool is cut into, within the limits below
 FEWEST_BLOCKS, MOST_BLOCKS = 10, 2_000  # in a shard
 LOT = 2_000  # bodies of one size that one task makes
@@ -95,7 +95,10 @@ class Workshop:
             generator = replace(generator, sample=partial(self._sample, size))
         fit = partial(self.tailor.fit, size=size) if size else None
         title = size.source if size else f"{request.run.folder}, arm {request.arm}"
-        return Source(request.run, generator, request.seed, request.screened, request.surface, meshes, fit, title)
+        ways = ["ask for measurements less extreme"] * bool(size)
+        ways += ["try another --pose"] * (request.pose is not None)
+        rules, advice = (request.screened, request.surface), ", or ".join(ways) or Source.advice
+        return Source(request.run, generator, request.seed, *rules, meshes, fit, title, advice)
 
     def check(self) -> list[str]:
         """Refuses sizes that the model does not support, and then those of which not one body can be made."""

@@ -11,12 +11,13 @@ from bodysmith.store.location import Location
 from bodysmith.tailoring.sizes import ALIASES, UNIT, Range, Size, find_measurement, parse_range, plain, unit_size
 
 NAMES = ("size", "size name", "size_name", "name", "label")  # the first of each that the chart has is used
-COUNTS = ("count", "n", "quantity", "qty", "bodies", "number")
+COUNTS = ("count", "n", "quantity", "qty", "bodies")
 UNITS = ("unit", "units")
-ENDS = dict.fromkeys(("min", "minimum", "from", "low"), 0) | dict.fromkeys(("max", "maximum", "to", "high"), 1)
+ENDS = dict.fromkeys(("min", "minimum", "from"), 0) | dict.fromkeys(("max", "maximum", "to"), 1)
 SUFFIXES = ("", " (cm)", " (in)", "_cm", "_in", "_min", "_max", " min", " max")  # enough to find the header by
 BLANKS = ("", "-", "any", "n/a", "na")
 MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|m[äa][ri]|okt|dez|f[ée]v|avr|jui|ao[uû]|déc|ene|abr|ago|dic"
+QUANTITY = re.compile(r"(up to|under|over|from|at least|at most|min|max)?[<>=~. ]*\d")
 DATE = re.compile(rf"\b({MONTH})\w*\.?[ ./-]\d|\d\.?[ ./-]({MONTH})|\d[./-]\d+[./-]\d|^0\d|^\d+/\d+$")
 
 
@@ -67,7 +68,7 @@ def _find_columns(file: Location, rows: list[Row], known: tuple[str, ...]) -> li
         try:
             new = Column(title, find_measurement(" ".join(rest)), ends[0] if len(ends) == 1 else None, "")
         except ValueError as error:
-            if any(re.match(r"[<>=. ]*\d", plain(row.cells[title])) for row in rows):
+            if any(QUANTITY.match(plain(row.cells[title])) for row in rows):
                 raise InputError(f"{file}: rename or delete the column {title!r}, as {error}") from None
             continue
         units = units[1:] if units[1:] and units[0] == "in" else units  # "waist in cm"
