@@ -125,9 +125,10 @@ class Articulated:
     prior: float = bounded(1.1, 0)  # of the open body's own spread of shapes, at most; less if edges would strain
     fields: float = bounded(0.45, 0)  # smooth random changes of shape, as a share of the jitter control's
     feature_spread: float = bounded(0.7, 0.01)  # the most that shape spreads a verifier feature, in its sigmas
-    neighbours: int = bounded(4, 1)  # scans in much the same pose, between which each limb is blended
+    neighbours: int = bounded(5, 1)  # scans in much the same pose, between which each limb is blended
+    typical: float = bounded(0.5, 0, 1)  # the share of samples that vary only along what moves the surface most
     mirror: float = bounded(0.15, 0, 1)  # the share of samples that start from a scan's mirror image
-    wobble: float = bounded(0.2, 0)  # the largest random turns, as a share of each joint's usual spread
+    wobble: float = bounded(0.17, 0)  # the largest random turns, as a share of each joint's usual spread
     ease: float = bounded(0.45, 0, 1)  # how far bold poses may go back towards rest, if surfaces cut themselves
     trials: int = bounded(1_000, 1)  # samples on which `prior` and `ease` are set
 

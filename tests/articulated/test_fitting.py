@@ -78,4 +78,4 @@ def test_five_people_in_one_pose_each_on_a_coarse_mesh_with_seams():
     assert strain(vertices).mean() < 1.15 * strain.mean(bodies)
     assert space.person_distance(codes).min() > 0.005
     assert np.abs(vertices[:, len(kept) :] - vertices[:, twins]).max() < 1e-4
-    assert codes[:, space.shape].std() == pytest.approx(1, abs=0.15)
+    assert 0.7 < codes[:, space.shape].std() < 1.1

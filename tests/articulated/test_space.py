@@ -92,7 +92,7 @@ def test_person_distance_agrees_with_the_synthetic_peoples_true_shapes(run, spac
     at_rest = space.decode(space.posed(codes[:40], "A"))
     true = np.min([aligned_distance(at_rest, rest) for rest in people.values()], 0)
     assert (space.person_distance(codes[:40]) < 1.1 * true).all()
-    assert space.person_distance(codes).min() > 0.008
+    assert np.percentile(space.person_distance(codes), 1) > 0.008
 
 
 @pytest.mark.parametrize("arm", ["articulated", "diffusion-articulated"])

@@ -6,6 +6,7 @@ from bodysmith.arrays import Floats, Ints, Strings
 from bodysmith.articulated.flesh import REGIONS, Flesh
 from bodysmith.articulated.proposer import Proposer
 from bodysmith.articulated.space import ArticulatedSpace
+from bodysmith.articulated.typical import fit_typical
 from bodysmith.body.priors import MIRRORED, joints_to_prior
 from bodysmith.geometry.bodies import codes_to_bodies
 from bodysmith.geometry.rigid import align
@@ -14,6 +15,7 @@ from bodysmith.settings import Articulated
 REGION_LIMBS = np.array([0, 1, 1, 2, 3, 4, 3, 4])  # the trunk, both legs, the head, and each arm with its hand
 LOOSEST = 0.5  # radians: a joint that turns more freely wobbles no more than this one
 POINTS = 250  # on which poses are compared
+CENTRES = 300  # neighbourhoods that typical samples come from
 
 
 def fit_proposer(
@@ -27,15 +29,14 @@ def fit_proposer(
     joint_limbs[0] = joint_limbs[1]  # the root goes with the legs, which keeps the feet on the floor
     prior = joints_to_prior(space.figure.rig.joints(space.figure.rig.rest))
     spreads = settings.wobble * np.minimum(prior.spreads, LOOSEST) * (np.arange(24) > 0)[:, None]
-    return Proposer(
-        anchors=anchors,
-        neighbours=_neighbours(space, anchors, takes, settings),
-        limbs=np.concatenate([np.repeat(joint_limbs, 3), REGION_LIMBS[flesh.regions]]),
-        wobble=spreads[..., None] * prior.axes,
-        mirror=settings.mirror,
-        ease=0.0,
-        shapes=space.shape.stop,
-    )
+    wobble = spreads[..., None] * prior.axes
+    limbs = np.concatenate([np.repeat(joint_limbs, 3), REGION_LIMBS[flesh.regions]])
+    neighbours, scans = _neighbours(space, anchors, takes, settings), len(turns)
+    evenly = (np.arange(CENTRES) + 0.5) / CENTRES
+    chosen = np.interp(evenly, [0, 1 - settings.mirror, 1], [0, scans, 2 * scans]).astype(np.int64)
+    distinct, places = np.unique(chosen, return_inverse=True)
+    centres, factors = (each[places] for each in fit_typical(space.figure, anchors[neighbours[distinct]], limbs))
+    return Proposer(anchors, neighbours, limbs, wobble, centres, factors, settings.typical, settings.mirror, ease=0.0)
 
 
 def _neighbours(space: ArticulatedSpace, anchors: Floats, takes: Strings, settings: Articulated) -> Ints:

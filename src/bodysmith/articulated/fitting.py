@@ -39,19 +39,19 @@ def fit_articulated(
     flesh, leftover, people = fit_flesh(rig.skin_weights, found, settings.flesh)
     variation = fit_variation(rig, people, prior, settings.fields)
 
-    def space_with(share: float) -> ArticulatedSpace:
-        return _space(rig, template, variation.mean, variation.principal(share, settings), flesh, people)
+    def fit_with(share: float) -> tuple[ArticulatedSpace, Proposer]:
+        space = _space(rig, template, variation.mean, variation.principal(share, settings), flesh, people)
+        return space, fit_proposer(space, found.turns, flesh, leftover, found.takes, settings)
 
-    def trial(space: ArticulatedSpace, ease: float) -> Bodies:
+    def trial(space: ArticulatedSpace, proposer: Proposer, ease: float = 0.0) -> Bodies:
         codes = replace(proposer, ease=ease)(np.random.default_rng(0), np.arange(settings.trials))
         return codes_to_bodies(space, codes, rig.faces)
 
-    proposer = fit_proposer(space_with(0.0), found.turns, flesh, leftover, found.takes, settings)
     real, strain, cuts = bodies.spread(settings.trials), fit_strain(bodies), build_intersector(rig.faces, rig.rest)
     most_strain, most_cuts = STRAIN * strain.mean(real), CUTS * float(cuts.shares(real).mean())
     shares, eases = settings.prior * np.linspace(1, LEAST_PRIOR, 4), np.linspace(0, settings.ease, 4)
-    space = space_with(first_below(shares, lambda share: strain.mean(trial(space_with(share), 0)), most_strain))
-    ease = first_below(eases, lambda ease: float(cuts.shares(trial(space, ease)).mean()), most_cuts)
+    space, proposer = fit_with(first_below(shares, lambda share: strain.mean(trial(*fit_with(share))), most_strain))
+    ease = first_below(eases, lambda ease: float(cuts.shares(trial(space, proposer, ease)).mean()), most_cuts)
     return space, replace(proposer, ease=ease)
 
 
