@@ -1,6 +1,6 @@
 """The articulated arms beside Diffusion-DPCA and the jitter control, on people whom none of them has seen.
 
-python benchmarks/articulated.py folds OUT [DATA...] --hold-out GLOB [--hold-out GLOB ...]
+python benchmarks/articulated.py folds OUT [DATA...] --hold-out GLOB [--hold-out GLOB ...] [--arm ARM]
     One default-preset `augment` for each GLOB, into OUT. The same command resumes them.
 python benchmarks/articulated.py ingredients RUN
     Refits the proposer of a run that has held-out people, each time without one of its ingredients.
@@ -67,12 +67,12 @@ def missed_targets(arm: Figures, metrics: Figures) -> list[str]:
     return [name for name, met in targets.items() if not met]
 
 
-def folds(out: Path, data: list[str], hold_out: list[str]) -> None:
+def folds(out: Path, data: list[str], hold_out: list[str], ours: list[str]) -> None:
     print(f"| held out | arm | {HEADER} | marker against {PAPERS} | targets missed |")
     for pattern in hold_out:
         folder = out / "".join(filter(str.isalnum, pattern))
-        metrics = augment(*data, out=folder, hold_out=pattern, arms=[*OURS, PAPERS, CONTROL])
-        for name in (*OURS, PAPERS, CONTROL):
+        metrics = augment(*data, out=folder, hold_out=pattern, arms=[*ours, PAPERS, CONTROL])
+        for name in (*ours, PAPERS, CONTROL):
             arm, best = metrics["arms"][name], " (best)" * (name == metrics["best"])
             ratio = arm["marker_mm"] / metrics["arms"][PAPERS]["marker_mm"]
             missed = (", ".join(missed_targets(arm, metrics)) or "none") * (name in OURS)
@@ -113,9 +113,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("data", nargs="*")
     parser.add_argument("--hold-out", action="append", default=[])
+    parser.add_argument("--arm", action="append", choices=OURS, help="by default, both")
     given = parser.parse_args()
     if given.task == "folds":
-        folds(given.folder, given.data, given.hold_out)
+        folds(given.folder, given.data, given.hold_out, given.arm or list(OURS))
     else:
         with threadpool_limits(1):
             {"ingredients": ingredients, "speed": speed}[given.task](load_run(given.folder))

@@ -34,7 +34,8 @@ def test_decoding_does_not_depend_on_the_batch(space, codes):
 def test_bodies_stand_on_the_floor_as_the_template_does(run, space, codes):
     vertices = space.decode(codes[:50])
     assert (vertices[..., 1].min(1) == 0).all()
-    assert np.linalg.norm(vertices.mean(0) - run.space.template, axis=1).mean() < 0.1
+    gaps = vertices.mean(0) - run.space.template
+    assert np.linalg.norm(gaps - gaps.mean(0) * [1, 0, 1], axis=1).mean() < 0.08
 
 
 @pytest.mark.filterwarnings("error")

@@ -70,10 +70,12 @@ def unpose(rig: Rig, guess: Floats, joints: Floats, rotations: Floats, vertices:
     Landweber's iteration: an exact inverse would blow up wherever a joint is sharply bent.
     """
     weights, forth = rig.skin_weights.astype(np.float32), joint_transforms(joints, rotations).astype(np.float32)
-    back: Floats = np.pad(forth[..., :3].mT, ((0, 0), (0, 0), (0, 1)))
+    back = np.zeros_like(forth)
+    back[..., :3] = forth[..., :3].mT
     rest: Floats = guess.astype(np.float32)
     gaps = vertices - skin(rest, weights, forth)
     forth[..., 3] += gaps.mean(0)
     for _ in range(UNPOSING_STEPS):
-        rest += skin(vertices - skin(rest, weights, forth), weights, back)
+        missed: Floats = np.subtract(vertices, skin(rest, weights, forth))
+        rest += np.asarray(skin(missed, weights, back))
     return rest

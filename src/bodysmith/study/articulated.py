@@ -12,9 +12,12 @@ PROPOSER = "proposer.npz"
 
 def write_space(stage: Stage, run: Run, arm: Arm) -> None:
     """The proposer is fitted along with its space, and waits in that stage."""
+    from threadpoolctl import threadpool_limits
+
     from bodysmith.articulated.fitting import fit_articulated  # slow to import
 
-    fitted, proposer = fit_articulated(run.bodies, run.rig, run.space.template, run.settings.articulated)
+    with threadpool_limits(1):  # its products are small, and the other arms' workers keep the cores busy
+        fitted, proposer = fit_articulated(run.bodies, run.rig, run.space.template, run.settings.articulated)
     model = proposer_to_model(proposer)
     (stage.folder / PROPOSER).write_arrays(model.tensors)
     write_model(stage, space.space_to_model(fitted), proposer=model.settings)
