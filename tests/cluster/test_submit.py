@@ -101,7 +101,7 @@ def test_screening(submit, machine, run_folder):
     assert len(list((machine / "node/ray").glob("session_2*"))) == 1, (
         "the job must use the cluster, not a Ray of its own"
     )
-    assert pq.read_table(shared / "verdicts")["id"].to_pylist() == list(range(600_000))
+    assert pq.read_table(shared / "verdicts")["id"].to_pylist() == pq.read_table(shared / "pool")["id"].to_pylist()
     assert screen(run_folder, shared / "pool", out=shared / "verdicts")["n"] == 600_000
     head = next(process for process in processes_at_home(machine / "node") if process.name() == "gcs_server").environ()
     assert (head["RAY_AUTH_MODE"], head["RAY_USAGE_STATS_ENABLED"], head["RAY_USAGE_STATS_REPORT_URL"]) == (
