@@ -39,7 +39,7 @@ def run_verdict(metrics: Figures) -> Verdict:
         headline = f"The best generator is {name}" if rivals else f"{name} passed every check"
         checks = f"{name} passes the guards against copying, repeating itself and stretching the skin."
     acceptance = (
-        f"{best['acceptance']:.0%} of its bodies have proportions like the training bodies'. "
+        f"{best['acceptance']:.1%} of its bodies have proportions like the training bodies'. "
         "The verifier, which checks this, discards the rest."
     )
     findings = [
