@@ -9,10 +9,11 @@ from bodysmith.errors import InputError
 from bodysmith.generators.generator import BLOCK
 from bodysmith.geometry.space import Space
 from bodysmith.report.privacy import are_new
-from bodysmith.study.drawing import Drawn
+from bodysmith.study.arms import PAPER
+from bodysmith.study.drawing import Drawn, join_drawn
 from bodysmith.study.run import Run
 
-PAPER_ARMS = ("diffusion", "diffusion-gpca", "diffusion-dpca", "diffusion-selfaug")
+PAPER_ARMS = [arm.name for arm in PAPER if arm.network == "diffusion"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def choose_samples(run: Run, arm: str, count: int, limit: int, seed: int) -> Cho
             waiting = block[np.flatnonzero(verdicts == verdict)]
             while len(waiting) and len(have) < count:
                 some, waiting = waiting[: count - len(have)], waiting[count - len(have) :]
-                have = kept[verdict] = _join(have, some[np.flatnonzero(are_new(run, space, some.codes))])
+                have = kept[verdict] = join_drawn([have, some[are_new(run, space, some.codes)]])
     return Choice(arm, space, seed, drawn, kept[True], kept[False])
 
 
@@ -68,7 +69,3 @@ def describe_shortfall(choice: Choice, wanted: int) -> str:
         f"{choice.arm} {outcome}: {choice.drawn:,} draws gave {choice.count} {scarce} bodies that copy no training "
         "body (--max-draws allows more)"
     )
-
-
-def _join(first: Drawn, second: Drawn) -> Drawn:
-    return Drawn(np.concatenate([first.ids, second.ids]), np.concatenate([first.codes, second.codes]))

@@ -1,6 +1,6 @@
 """New bodies from a finished run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, runtime_checkable
@@ -118,8 +118,7 @@ class Source:
         return InputError(f"{self.title or self.run.folder}: of {drawn:,} samples in a row none was kept; most {cause}")
 
     def _draw(self, blocks: range) -> Drawn:
-        ids, codes = zip(*(self.generator.draw(self.seed, block) for block in blocks), strict=True)
-        return Drawn(np.concatenate(ids), np.concatenate(codes))
+        return join_drawn([Drawn(*self.generator.draw(self.seed, block)) for block in blocks])
 
     def _screen_scores(self, drawn: Drawn) -> Drawn:
         """Global scores meet the 12 features before they are decoded. Other codes meet them in `_sift`."""
@@ -177,6 +176,10 @@ class Source:
     @cached_property
     def _surface_limits(self) -> Floats:
         return SURFACE_MARGIN * read_limits(self.run).surface
+
+
+def join_drawn(groups: Sequence[Drawn]) -> Drawn:
+    return Drawn(np.concatenate([each.ids for each in groups]), np.concatenate([each.codes for each in groups]))
 
 
 def count_reasons(dropped: Ints) -> Ints:
