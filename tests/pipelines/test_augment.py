@@ -57,11 +57,13 @@ def test_one_worker_finishes_an_interrupted_run_as_two_did(
 
 def test_when_too_few_pass_more_are_drawn_and_the_run_says_so(run_folder, scans, tiny_settings, tmp_path):
     folder = shutil.copytree(run_folder, tmp_path / "run")
-    strict = tiny_settings | {"verifier.limit": 0.1, "diffusion.steps": 2}
-    metrics = augment(scans, out=folder, hold_out="synthetic[27]", arms="diffusion-gpca", settings=strict)
+    strict = tiny_settings | {"verifier.limit": 0.1, "diffusion.steps": 2, "articulated_diffusion.steps": 2}
+    arms = ["diffusion-gpca", "diffusion-articulated"]
+    metrics = augment(scans, out=folder, hold_out="synthetic[27]", arms=arms, settings=strict)
     run = load_run(folder)
     assert metrics["arms"]["gpca"]["n"] == 2000 and run.stage("pool-gpca").summary()["shards"] == 4 * 5
     assert (metrics["arms"]["gpca"]["cp_auc"], metrics["arms"]["gpca"]["eauc"]) == (None, 0)
+    assert metrics["arms"]["diffusion-articulated"]["augmented_with"] == 0
     assert any("too few passed" in note for note in metrics["notes"])
     assert len(list(folder.glob("stages/*"))) == len(run.stages)
 

@@ -4,12 +4,15 @@ import numpy as np
 
 from bodysmith.arrays import Floats
 from bodysmith.generators.generator import write_model
+from bodysmith.geometry.space import Codec
 from bodysmith.learning.checkpoints import Checkpoints
 from bodysmith.settings import Epochs
 from bodysmith.study.arms import Arm
 from bodysmith.study.kinds import network_type
 from bodysmith.study.pools import ArmPool
 from bodysmith.study.run import Run
+
+STAND_INS = 20  # real bodies, for an arm that would otherwise have nothing to learn from
 
 
 def source_codes(run: Run, arm: Arm) -> Floats:
@@ -21,8 +24,14 @@ def source_codes(run: Run, arm: Arm) -> Floats:
 
 
 def real_codes(run: Run, arm: Arm) -> Floats:
-    """The real scores. An arm with a space of its own learns from samples alone, so it cannot memorise a person."""
-    return run.real.scores[:0] if arm.space else run.real.scores
+    """The real scores. An arm with a space of its own learns from samples alone, so it cannot memorise a person,
+    unless its source had none accepted.
+    """
+    if not arm.space:
+        return run.real.scores
+    space = run.arm_space(arm.name)
+    assert isinstance(space, Codec)
+    return space.encode(run.bodies.spread(0 if len(source_codes(run, arm)) else STAND_INS).load())
 
 
 def schedule_of(run: Run, arm: Arm) -> Epochs:
@@ -31,11 +40,11 @@ def schedule_of(run: Run, arm: Arm) -> Epochs:
 
 
 def training_codes(run: Run, arm: Arm) -> Floats:
-    """The real scores, and those of the source's samples; or their codes, in an arm's own space."""
-    if arm.space:
-        return source_codes(run, arm)
-    added = run.score_codes(run.arm_space(arm.source or arm.name), source_codes(run, arm)).scores
-    return np.concatenate([run.real.scores, added])
+    """The real codes, and those of the source's samples, in the arm's own space or as global scores."""
+    added = source_codes(run, arm)
+    if not arm.space:
+        added = run.score_codes(run.arm_space(arm.source or arm.name), added).scores
+    return np.concatenate([real_codes(run, arm), added])
 
 
 def train_arm(run: Run, arm: Arm, device: str, checkpoints: Checkpoints) -> None:
